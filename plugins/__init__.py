@@ -1,0 +1,1 @@
+"""Every method and format that ships, registered as any other plugin is."""

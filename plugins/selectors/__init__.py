@@ -1,0 +1,8 @@
+"""The built-in selectors."""
+
+import smd_core as smd
+
+
+@smd.hookimpl
+def smd_selectors() -> dict[str, object]:
+    return {}

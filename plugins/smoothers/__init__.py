@@ -1,0 +1,8 @@
+"""The built-in smoothers."""
+
+import smd_core as smd
+
+
+@smd.hookimpl
+def smd_smoothers() -> dict[str, object]:
+    return {}

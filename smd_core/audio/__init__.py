@@ -1,0 +1,1 @@
+"""From a source to blocks of samples, and from blocks to one mono stream."""

@@ -1,0 +1,79 @@
+"""What a reader plugin is given, and what it returns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A source held in memory: an array of frames, or of frames by channels."""
+
+    array: NDArray[Any]
+    sample_rate: int
+
+
+@dataclass(frozen=True)
+class Pipe:
+    """A source that is read once, as it arrives: a container, or 16-bit PCM at `raw_rate`."""
+
+    file: BinaryIO
+    raw_rate: int | None = None
+
+
+@dataclass(frozen=True)
+class Block:
+    """Finite float32 samples, frames by channels, with full scale at 1.
+
+    Rate and channels may change from one block to the next. `bits` is the source's sample depth,
+    and None for a lossy codec.
+    """
+
+    samples: Floats
+    sample_rate: int
+    bits: int | None = None
+
+
+@dataclass(frozen=True)
+class Damage:
+    """Audio that was lost between two times. The reader fills it, so later times stay true."""
+
+    start: float
+    end: float
+    problem: str
+
+
+@dataclass(frozen=True)
+class Chapter:
+    start: float
+    end: float
+    title: str
+
+
+@dataclass(frozen=True)
+class Audio:
+    """An open recording. `duration` is the header's claim, good enough for a progress bar."""
+
+    blocks: Iterator[Block | Damage]
+    duration: float | None = None
+    chapters: Sequence[Chapter] = ()
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A way to decode sources: a `Path`, `Samples`, a `Pipe`, or any other object.
+
+    Of the readers that accept a source, the one with the highest `priority` opens it with
+    `read(source, **options)`. Folders are searched for files that end in one of `suffixes`.
+    """
+
+    read: Callable[..., AbstractContextManager[Audio]]
+    accepts: Callable[[Any], bool]
+    suffixes: Sequence[str] = ()
+    priority: int = 10

@@ -1,0 +1,1 @@
+"""From samples to chunks, rows, probabilities and spans."""

@@ -1,0 +1,67 @@
+"""What a feature extractor sees: a chunk of whole cells, or the window of one cell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smd_core.audio.blocks import Floats
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    samples: Floats
+    sample_rate: int
+    _shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def shared(self: Self, function: Callable[..., Result], **options: object) -> Result:
+        """`function(self, **options)`, computed once however many extractors ask for it."""
+        key = (function, repr(sorted(options.items())))
+        if key not in self._shared:
+            self._shared[key] = function(self, **options)
+        result: Result = self._shared[key]
+        return result
+
+
+@dataclass(frozen=True)
+class Window(_Stretch):
+    """Read-only mono `samples` centred on one cell, slid inward at the recording's ends."""
+
+
+@dataclass(frozen=True)
+class Chunk(_Stretch):
+    """Read-only mono `samples` that cover `cells` and the context that extractors asked for.
+
+    Positions count samples from the recording's start: cell `i` begins at `i * hop`, and
+    `samples[0]` lies at `offset`. The recording's last cell may be cut short. There may be more
+    context than was asked for, and there is less only at the recording's ends.
+    """
+
+    offset: int
+    cells: range
+    hop: int
+    window: int
+    at_end: bool
+
+    @property
+    def at_start(self) -> bool:
+        return self.offset == 0
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.samples)
+
+    def windows(self, size: int | None = None) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Where each cell's window starts and stops, slid inward at the recording's ends.
+
+        `size` is in samples, and defaults to the pipeline's window. An extractor that wants a
+        wider one asks for half of it as context on each side.
+        """
+        size = self.window if size is None else size
+        starts = np.arange(self.cells.start, self.cells.stop) * self.hop + (self.hop - size) // 2
+        starts = np.maximum(np.minimum(starts, self.end - size), 0)
+        return starts, np.minimum(starts + size, self.end)

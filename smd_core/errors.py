@@ -1,0 +1,38 @@
+"""What smd raises and warns with. Each message is one line that names the cause."""
+
+from collections.abc import Iterable
+
+
+class SmdError(Exception):
+    """A problem that the user can mend."""
+
+
+class InputError(SmdError):
+    """A recording or label file cannot be used. The command exits with status 1."""
+
+
+class UsageError(SmdError):
+    """The call is wrong. The command exits with status 2."""
+
+
+class PipelineError(UsageError):
+    """A pipeline file, model or option is wrong."""
+
+
+class PluginError(SmdError):
+    """A plugin broke its contract."""
+
+
+class SmdWarning(UserWarning):
+    """The work went on, but the user should know."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is no valid `what`, and offer the nearest valid name or all of them."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    if nearest := get_close_matches(str(name).lower(), names, n=1):
+        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    advice = f"choose from {', '.join(names)}" if names else "there are none"
+    return f"unknown {what} {name!r}; {advice}"

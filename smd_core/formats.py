@@ -1,0 +1,66 @@
+"""The three things that `smd_writers` may return."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from smd_core.audio.blocks import Floats
+from smd_core.errors import UsageError, unknown
+from smd_core.plugins.registry import Registry
+from smd_core.spans import Span
+
+
+@dataclass(frozen=True)
+class LabelFormat:
+    """A file of spans, saved as STEM + `suffix`.
+
+    `write(spans, recording)` yields the text, each span as soon as the format allows.
+    `read(path)` returns the file's spans in any order, and raises `InputError` if it cannot.
+    """
+
+    suffix: str
+    write: Callable[[Iterable[Span], str], Iterator[str]]
+    read: Callable[[Path], Iterable[Span]] | None = None
+
+
+@dataclass(frozen=True)
+class ManifestFormat:
+    """A corpus's index for another toolkit.
+
+    `write(rows, folder)` yields a path relative to the corpus's folder and that file's lines, for
+    each file that it needs. `rows` are those of manifest.jsonl, and may be iterated again.
+    """
+
+    write: Callable[[Iterable[Mapping[str, Any]], Path], Iterator[tuple[str, Iterable[str]]]]
+
+
+@dataclass(frozen=True)
+class AudioFormat:
+    """An encoding for clips.
+
+    `write(path, sample_rate, channels, bits)` is a context manager that gives a function, which
+    takes frames by channels until the clip is whole. `rate_for(rate)` is the rate that the format
+    stores audio of that rate at.
+    """
+
+    suffix: str
+    write: Callable[[Path, int, int, int | None], AbstractContextManager[Callable[[Floats], None]]]
+    rate_for: Callable[[int], int] = int
+
+
+Format = TypeVar("Format", LabelFormat, ManifestFormat, AudioFormat)
+_NOUNS = {LabelFormat: "format", ManifestFormat: "manifest", AudioFormat: "audio format"}
+
+
+def all_formats(kind: type[Format], registry: Registry) -> dict[str, Format]:
+    writers = registry.all("writer").values()
+    return {plugin.name: plugin.thing for plugin in writers if isinstance(plugin.thing, kind)}
+
+
+def find_format(kind: type[Format], name: str, registry: Registry) -> Format:
+    formats = all_formats(kind, registry)
+    if name.lower() not in formats:
+        raise UsageError(unknown(_NOUNS[kind], name, formats))
+    return formats[name.lower()]

@@ -1,0 +1,1 @@
+"""Pipeline files and trained models."""

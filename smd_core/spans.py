@@ -1,0 +1,19 @@
+"""A labelled stretch of time."""
+
+from dataclasses import dataclass
+
+SPEECH, MUSIC, BOTH, NOISE, SILENCE = "speech", "music", "speech+music", "noise", "silence"
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Span:
+    """`start` and `end` are seconds; `confidence` is the label's mean probability."""
+
+    start: float
+    end: float
+    label: str
+    confidence: float = 1.0
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start

@@ -1,0 +1,34 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the evaluation data in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The README's recording; its true spans are in sample.truth.txt beside it."""
+    return ROOT / "examples" / "sample.opus"
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the real command. No outcome may end in a traceback."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "smd_core", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, **options)
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run
