@@ -1,8 +1,11 @@
-"""The built-in classifiers."""
+"""The built-in classifiers. scikit-learn fits them, and NumPy alone predicts."""
 
 import smd_core as smd
 
 
 @smd.hookimpl
 def smd_classifiers() -> dict[str, object]:
-    return {}
+    from .logistic import Logistic
+    from .threshold import Threshold
+
+    return {"logistic": Logistic, "threshold": Threshold}

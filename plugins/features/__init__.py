@@ -5,4 +5,6 @@ import smd_core as smd
 
 @smd.hookimpl
 def smd_features() -> dict[str, object]:
-    return {}
+    from . import energy
+
+    return {"lef": energy.lef, "mler": energy.mler, "med": energy.med}
