@@ -5,4 +5,6 @@ import smd_core as smd
 
 @smd.hookimpl
 def smd_writers() -> dict[str, object]:
-    return {}
+    from . import audacity
+
+    return {"audacity": smd.LabelFormat(".labels.txt", audacity.write, audacity.read)}

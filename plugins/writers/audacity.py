@@ -1,0 +1,20 @@
+"""Audacity's label track."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import smd_core as smd
+
+from .tables import read_table
+
+
+def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
+    """Audacity labels: start, end and label between tabs."""
+    for span in spans:
+        label = re.sub(r"[^\S ]", " ", span.label)
+        yield f"{span.start:.6f}\t{span.end:.6f}\t{label}\n"
+
+
+def read(path: Path) -> list[smd.Span]:
+    return read_table(path, quoting=False).spans

@@ -1,0 +1,127 @@
+"""Checking the times and labels that people type, for every format that is read."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import smd_core as smd
+
+_CLOCK = r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)"
+_DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
+_GROUPED = r"[1-9]\d{0,2}([.,'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
+_EITHER = r"[1-9]\d{0,2}[.,]\d{3}"  # 1,234: a fraction or a thousand
+
+
+class Row(NamedTuple):
+    """One span as it was typed. `place` is such as "line 3"; `cells` are by column name."""
+
+    place: str
+    cells: Mapping[str, str]
+
+
+def read_text(path: Path) -> str:
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise smd.InputError(f"{path}: this is not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def is_time(text: str) -> bool:
+    """Whether `text` is meant as a time, even a wrong one."""
+    return bool(re.fullmatch(r"[-+−]?([.,]?\d[\d.,:'’\se+-]*(m?s|secs?)?|nan|inf)", text.lower()))
+
+
+def to_spans(rows: Iterable[Row], path: Path, *, decimal: str = "") -> list[smd.Span]:
+    """Spans from cells named start, end or duration, label, and maybe confidence and recording.
+
+    `decimal` is the decimal mark to assume where the numbers themselves do not show it.
+    """
+    rows = _of_one_recording(list(rows), path)
+    marks = _decimal_marks(rows) or {decimal or "."}
+    spans = []
+    for row in rows:
+        try:
+            spans.append(_span(row.cells, marks))
+        except ValueError as error:
+            raise smd.InputError(f"{path}, {row.place}: {error}") from None
+    if spans and not any(span.duration for span in spans):
+        raise smd.InputError(f"{path}: it marks only points; give each label a start and an end")
+    return spans
+
+
+def _of_one_recording(rows: list[Row], path: Path) -> list[Row]:
+    names = sorted({row.cells.get("recording", "") for row in rows} - {""})
+    if len(names) < 2:
+        return rows
+    own = [name for name in names if name == path.stem] or [
+        name for name in names if Path(name).stem == path.stem
+    ]
+    if len(own) != 1 or not all(row.cells.get("recording") for row in rows):
+        raise smd.InputError(
+            f"{path}: it holds {len(names)} recordings, such as {names[0]!r} and {names[1]!r}; "
+            "give each a label file with its own name"
+        )
+    return [row for row in rows if row.cells["recording"] == own[0]]
+
+
+def _decimal_marks(rows: list[Row]) -> set[str]:
+    """The marks that can only be decimal ones somewhere in the file."""
+    times = (row.cells.get(name, "") for row in rows for name in ("start", "end", "duration"))
+    return {
+        found[1]
+        for text in times
+        if not re.fullmatch(_EITHER, text) and (found := re.search(r"([.,])\d+$", text))
+    }
+
+
+def _span(cells: Mapping[str, str], marks: set[str]) -> smd.Span:
+    start = _seconds(cells, "start", marks)
+    if cells.get("end") or "duration" not in cells:
+        end = _seconds(cells, "end", marks)
+    else:
+        end = round(start + _seconds(cells, "duration", marks), 9)
+    if end < start:
+        raise ValueError(
+            f"the end {cells['end']!r} is before the start {cells['start']!r}; swap them"
+        )
+    label = cells.get("label", "")
+    if end > start and not label.strip():
+        raise ValueError("the label is missing; name the span or delete it")
+    if "\ufffd" in label:
+        raise ValueError(f"the label {label!r} is not UTF-8 text; save the file as UTF-8")
+    return smd.Span(start, end, label, _confidence(cells.get("confidence", "")))
+
+
+def _seconds(cells: Mapping[str, str], name: str, marks: set[str]) -> float:
+    typed = cells.get(name, "")
+    text = re.sub(r"(ms|secs?|s)$", "", typed.lower()).strip().removeprefix("+")
+    seconds = math.nan
+    if re.fullmatch(_EITHER, text):
+        if marks != {text[-4]}:
+            raise ValueError(
+                f"the {name} {typed!r} could be {text[:-4]}.{text[-3:]} or {text[:-4]}{text[-3:]}; "
+                "write it with four decimals, and use one decimal mark throughout"
+            )
+    elif grouped := re.fullmatch(_GROUPED, text):
+        text = text.replace(grouped[1], "")
+    if re.fullmatch(_DECIMAL, text):
+        seconds = float(text.replace(",", ".")) / (1000 if typed.lower().endswith("ms") else 1)
+    elif clock := re.fullmatch(_CLOCK, text):
+        hours, minutes, rest = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        seconds = round(hours * 3600 + minutes * 60 + rest, 9)
+    if not math.isfinite(seconds):
+        raise ValueError(
+            f"the {name} {typed!r} is not a time from 0 up; write seconds (83.5) or 0:01:23.5"
+        )
+    return seconds
+
+
+def _confidence(typed: str) -> float:
+    text = typed.removesuffix("%").strip().lower() or "1"
+    if re.fullmatch(_DECIMAL, text):
+        confidence = float(text.replace(",", ".")) / (100 if typed.endswith("%") else 1)
+        if confidence <= 1:
+            return confidence
+    raise ValueError(f"the confidence {typed!r} is not from 0 to 1; correct it or leave it empty")
