@@ -1,0 +1,55 @@
+"""JSON, for scripts."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import smd_core as smd
+from smd_core.labels import NotLabelsError
+
+from .cells import read_text, to_spans
+from .tables import find_columns, has_times, to_row
+
+
+def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
+    """JSON: the recording's name, and its spans with start, end, label and confidence."""
+    yield f'{{"recording": {json.dumps(recording)}, "spans": [\n'
+    lead = " "
+    for span in spans:
+        fields = {
+            "start": round(float(span.start), 6),
+            "end": round(float(span.end), 6),
+            "label": span.label,
+            "confidence": round(float(span.confidence), 4),
+        }
+        yield f"{lead} {json.dumps(fields)}\n"
+        lead = ","  # leading commas let each line out before the next span is known
+    yield "]}\n"
+
+
+def read(path: Path) -> list[smd.Span]:
+    try:
+        document = json.loads(read_text(path), parse_float=str, parse_int=str, parse_constant=str)
+    except json.JSONDecodeError as error:
+        raise smd.InputError(
+            f"{path}, line {error.lineno}: this is not JSON: {error.msg}"
+        ) from None
+    if isinstance(document, dict):
+        lists = (value for value in document.values() if _holds_spans(value))
+        document = document.get("spans", next(lists, None))
+    if document != [] and not _holds_spans(document):
+        raise NotLabelsError(f"{path}: found no list of objects with start, end and label")
+    rows = []
+    for number, item in enumerate(document, 1):
+        if not isinstance(item, dict):
+            raise smd.InputError(f"{path}, span {number}: {item!r} needs a start, end and label")
+        cells = ["" if value is None else str(value).strip() for value in item.values()]
+        rows.append(to_row(f"span {number}", cells, find_columns(list(item))))
+    return to_spans(rows, path)
+
+
+def _holds_spans(value: object) -> bool:
+    """Timed words are a transcript, not labels, so the key "text" does not count."""
+    objects = (item for item in value if isinstance(item, dict)) if isinstance(value, list) else ()
+    columns = (find_columns([key for key in item if key != "text"]) for item in objects)
+    return any(has_times(found) and "label" in found for found in columns)

@@ -1,0 +1,117 @@
+"""Praat's TextGrid.
+
+praatio is not used to read it: that drops minus signs, and the rest of a file that is cut short.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import smd_core as smd
+
+from . import peers
+from .cells import Row, to_spans
+from .times import gapless
+
+TIER = "labels"
+# The long and short forms are one stream of texts and numbers; all else is commentary.
+_TOKEN = r'"((?:[^"]|"")*+)"|!.*|\[[^]\n]*]|(?:=[ \t]*|(?<!\S)(?=[-+.\d]))([^\s"]+)|\n'
+
+
+def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
+    """A Praat TextGrid with one interval tier."""
+    intervals = list(gapless(spans, "")) or [smd.Span(0, 1, "")]  # a tier cannot be empty
+    end = f"{intervals[-1].end:.6f}"
+    yield (
+        'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
+        f"xmin = 0\nxmax = {end}\ntiers? <exists>\nsize = 1\nitem []:\n"
+        "    item [1]:\n"
+        '        class = "IntervalTier"\n'
+        f'        name = "{TIER}"\n'
+        "        xmin = 0\n"
+        f"        xmax = {end}\n"
+        f"        intervals: size = {len(intervals)}\n"
+    )
+    for number, span in enumerate(intervals, 1):
+        text = span.label.replace('"', '""')
+        yield (
+            f"        intervals [{number}]:\n"
+            f"            xmin = {span.start:.6f}\n"
+            f"            xmax = {span.end:.6f}\n"
+            f'            text = "{text}"\n'
+        )
+
+
+def read(path: Path) -> list[smd.Span]:
+    tiers = list(_interval_tiers(_Tokens(path)))
+    names = {name for name, _ in tiers}
+    if TIER in names:  # the others are then transcripts or notes, unless they are speech or music
+        tiers = [(name, rows) for name, rows in tiers if name == TIER or _is_speech_or_music(rows)]
+    spans = to_spans((row for _, rows in tiers for row in rows), path)
+    return peers.from_ina(spans) if "inaspeechsegmenter" in names else spans
+
+
+class _Tokens:
+    def __init__(self, path: Path) -> None:
+        data = path.read_bytes()
+        # Praat saves a TextGrid as UTF-16 as soon as one label is not ASCII.
+        wide = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
+        text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+        self._matches = re.finditer(_TOKEN, re.sub(r"\r\n?", "\n", text))
+        self._path = path
+        self.line = 1
+
+    def text(self) -> str:
+        return self._take(1, "a text in quotes").replace('""', '"').strip()
+
+    def number(self) -> str:
+        return self._take(2, "a number")
+
+    def count(self) -> int:
+        if not (number := self.number()).isdecimal():
+            raise self.error(f"expected a count, not {number!r}")
+        return int(number)
+
+    def finish(self) -> None:
+        if extra := self._next():
+            raise self.error(f"{extra[0]!r} comes after the last interval that 'size' counts")
+
+    def error(self, cause: str) -> smd.InputError:
+        return smd.InputError(
+            f"{self._path}, line {self.line}: {cause}; save it from Praat as a text file"
+        )
+
+    def _take(self, group: int, what: str) -> str:
+        found = self._next()
+        if not found or found[group] is None:
+            raise self.error(f"expected {what}, not {repr(found[0]) if found else 'the end'}")
+        return found[group]
+
+    def _next(self) -> re.Match[str] | None:
+        for found in self._matches:
+            self.line += found[0].count("\n")
+            if found.lastindex:
+                return found
+        return None
+
+
+def _interval_tiers(tokens: _Tokens) -> Iterator[tuple[str, list[Row]]]:
+    """Each tier's name in lower case, and its intervals that have a label."""
+    if not tokens.text().startswith("ooTextFile") or tokens.text() != "TextGrid":
+        raise tokens.error("this is no TextGrid")
+    tokens.number(), tokens.number()
+    for _ in range(tokens.count()):
+        kind, name, _start, _end = tokens.text(), tokens.text(), tokens.number(), tokens.number()
+        rows = []
+        for _ in range(tokens.count()):
+            start, place = tokens.number(), f"line {tokens.line}"
+            end = tokens.number() if kind == "IntervalTier" else None
+            if (label := tokens.text()) and end:
+                rows.append(Row(place, {"start": start, "end": end, "label": label}))
+        yield name.lower(), rows
+    tokens.finish()
+
+
+def _is_speech_or_music(rows: list[Row]) -> bool:
+    return all(row.cells["label"].lower() in ("speech", "music") for row in rows)

@@ -1,0 +1,25 @@
+"""Fitting spans to what a format can hold."""
+
+from collections.abc import Iterable, Iterator
+
+import smd_core as smd
+
+
+def in_milliseconds(spans: Iterable[smd.Span]) -> Iterator[tuple[int, int, str]]:
+    """Start, end and label of each span that outlasts the rounding."""
+    for span in spans:
+        start, end = round(span.start * 1000), round(span.end * 1000)
+        if end > start:
+            yield start, end, span.label
+
+
+def gapless(spans: Iterable[smd.Span], filler: str) -> Iterator[smd.Span]:
+    """Spans that touch from 0 on, and still last when written with six decimals."""
+    reached = 0.0
+    for span in spans:
+        start, end = round(span.start, 6), round(span.end, 6)
+        if start > reached:
+            yield smd.Span(reached, start, filler)
+        if end > start:
+            yield smd.Span(start, end, span.label)
+        reached = end
