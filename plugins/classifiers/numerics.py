@@ -1,5 +1,6 @@
 """The arithmetic that classifiers have in common."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 Rows = NDArray[np.floating[Any]]
 Labels = NDArray[np.str_]
 Doubles = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 
 def standardisation(rows: Rows) -> tuple[Doubles, Doubles]:
@@ -15,6 +17,14 @@ def standardisation(rows: Rows) -> tuple[Doubles, Doubles]:
     mean = rows.mean(axis=0, dtype=np.float64)
     deviation = (rows - mean.astype(rows.dtype)).std(axis=0).astype(np.float64)
     return mean, np.where(deviation > 1e-7 * np.abs(mean), deviation, 1.0)
+
+
+def squared_distances(rows: Doubles, others: Rows) -> Iterator[Doubles]:
+    """From each row to each of `others`, a block of rows at a time to bound the memory."""
+    others = others.astype(np.float64)
+    lengths = np.vecdot(others, others)
+    for block in np.array_split(rows, 1 + len(rows) * len(others) // 4_000_000):
+        yield np.vecdot(block, block)[:, None] - 2 * block @ others.T + lengths
 
 
 def softmax(scores: Doubles) -> Doubles:

@@ -6,5 +6,13 @@ import smd_core as smd
 @smd.hookimpl
 def smd_features() -> dict[str, object]:
     from . import energy
+    from .emd import baselines, modes, proposed
 
-    return {"lef": energy.lef, "mler": energy.mler, "med": energy.med}
+    extractors = [
+        *(energy.lef, energy.mler, energy.med),
+        *(proposed.lf_mif, proposed.lf_mia, proposed.htia_mfcc, proposed.htif_mfcc),
+        *(baselines.mfcc, baselines.emdcc, baselines.imfcc, baselines.emd_mfcc, baselines.smfcc),
+        *(baselines.esa_ifcc, baselines.ht_iacc, baselines.ht_ifcc),
+        modes.imfs,
+    ]
+    return {extractor.__name__: extractor for extractor in extractors}

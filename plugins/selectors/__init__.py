@@ -5,4 +5,6 @@ import smd_core as smd
 
 @smd.hookimpl
 def smd_selectors() -> dict[str, object]:
-    return {}
+    from .ilfs import Ilfs
+
+    return {"ilfs": Ilfs}

@@ -1,0 +1,97 @@
+"""A window's IMFs and their instantaneous amplitude and frequency, each computed once."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Ge, Le
+from numpy.typing import NDArray
+
+import smd_core as smd
+
+from . import methods
+from .methods import Doubles
+
+Singles = NDArray[np.float32]
+
+Imfs = Annotated[int, Ge(1), Le(32), "the number of IMFs; missing ones are zeros"]
+Method = Annotated[methods.Name, "smd's own EMD or CEEMD, or PyEMD's EMD, EEMD or CEEMDAN"]
+Sifts = Annotated[
+    Annotated[int, Ge(1), Le(1000)] | None,
+    "a fixed number of sifts per IMF, in place of the stop rule",
+]
+
+
+@smd.feature(shortest=0.01)
+def imfs(
+    window: smd.Window,
+    *,
+    part: Annotated[
+        Literal["signal", "amplitude", "frequency"], "the IMFs, their amplitudes, or their Hz"
+    ] = "signal",
+    imfs: Imfs = 10,
+    method: Method = "emd",
+    sifts: Sifts = None,
+) -> Singles:
+    """The IMFs of the peak-normalised window, one after another. For plots and study.
+
+    The row has `imfs` values for each sample, so it is no input for a classifier.
+    """
+    modes = Modes(window, imfs, method, sifts)
+    parts = {"signal": modes.signals, "amplitude": modes.amplitudes, "frequency": modes.frequencies}
+    return np.asarray(parts[part](), np.float32).ravel()
+
+
+@dataclass(frozen=True)
+class Modes:
+    """One decomposition of a window. Every method gives IMFs by samples."""
+
+    window: smd.Window
+    imfs: int
+    method: methods.Name
+    sifts: int | None
+
+    def signals(self) -> Doubles:
+        return self.window.shared(_signals, **self._options())
+
+    def amplitudes(self) -> Singles:
+        return np.abs(self.window.shared(_analytic, **self._options()))
+
+    def frequencies(self) -> Singles:
+        """In Hz: the gradient of the unwrapped phase, kept between 0 and half the sample rate."""
+        analytic = self.window.shared(_analytic, **self._options())
+        turns = np.diff(np.angle(analytic)) / np.float32(2 * np.pi)
+        turns -= np.rint(turns)
+        turns = np.pad(turns, [(0, 0), (1, 1)], mode="edge")
+        rates: Singles = turns[:, :-1] + turns[:, 1:]
+        rates *= self.window.sample_rate / 2
+        return rates.clip(0, self.window.sample_rate / 2, out=rates)
+
+    def _options(self) -> dict[str, object]:
+        return {"imfs": self.imfs, "method": self.method, "sifts": self.sifts}
+
+
+def normalised(window: smd.Window) -> Doubles:
+    """The samples without their DC offset, and with a peak of 1 unless they are silent."""
+    samples = window.samples.astype(np.float64)
+    samples -= samples.mean()
+    samples /= np.abs(samples).max() or 1.0
+    return samples
+
+
+def _signals(window: smd.Window, imfs: int, method: methods.Name, sifts: int | None) -> Doubles:
+    return methods.decompose(window.shared(normalised), method, imfs, sifts)
+
+
+def _analytic(
+    window: smd.Window, imfs: int, method: methods.Name, sifts: int | None
+) -> NDArray[np.complex64]:
+    """As `scipy.signal.hilbert`, whose complex transforms cost twice as much as these real ones."""
+    from scipy import fft
+
+    signals = Modes(window, imfs, method, sifts).signals().astype(np.float32)
+    spectra = fft.rfft(signals)
+    spectra *= -1j  # the inverse drops what this leaves at 0 Hz and at half the rate, as it should
+    analytic = np.empty(signals.shape, np.complex64)
+    analytic.real, analytic.imag = signals, fft.irfft(spectra, signals.shape[1], overwrite_x=True)
+    return analytic
