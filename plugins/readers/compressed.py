@@ -1,4 +1,4 @@
-"""Everything that FFmpeg decodes."""
+"""The `pyav` reader: everything that FFmpeg decodes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,42 +6,26 @@ from pathlib import Path
 
 import smd_core as smd
 
+SUFFIXES = (
+    ".3g2", ".3ga", ".3gp", ".aac", ".ac3", ".adts", ".amr", ".ape", ".asf", ".avi", ".awb", ".dff",
+    ".dsf", ".dss", ".dts", ".eac3", ".ec3", ".flac", ".flv", ".m2ts", ".m4a", ".m4b", ".m4v",
+    ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpa", ".mpc", ".mpeg", ".mpg", ".mpga",
+    ".mts", ".mxf", ".oga", ".ogg", ".ogv", ".opus", ".ra", ".rm", ".shn", ".spx", ".tak", ".ts",
+    ".tta", ".vob", ".weba", ".webm", ".wma", ".wmv", ".wv",
+)  # fmt: skip
+
 
 @contextmanager
-def read(source):
-    """Compressed audio and video."""
-    import av
+def read(source: Path | smd.Pipe) -> Iterator[smd.Audio]:
+    """Compressed audio and the sound of videos, from a file or a pipe. No playlist is followed."""
+    from .demuxing import read_file, read_pipe
 
-    def blocks():
-        convert = av.AudioResampler("fltp", frame_size=32768)
-        bits = 16 if stream.codec_context.name == "flac" else None
-        import itertools
-
-        for frame in itertools.chain(container.decode(stream), [None]):
-            for big in convert.resample(frame):
-                yield smd.Block(big.to_ndarray().T, big.sample_rate, bits)
-
-    try:
-        with (
-            source.open("rb") if isinstance(source, Path) else source.file as file,
-            av.open(
-                file,
-                "r",
-                metadata_errors="replace",
-                container_options={"protocol_whitelist": "none"},
-            ) as container,
-        ):
-            stream = container.streams.best("audio")
-            if stream is None:
-                raise smd.InputError("it has no audio stream")
-            yield smd.Audio(blocks(), container.duration and container.duration / 1e6)
-    except (av.FFmpegError, FileNotFoundError) as error:
-        raise smd.InputError(error.strerror) from error
+    with read_file(source) if isinstance(source, Path) else read_pipe(source.file) as audio:
+        yield audio
 
 
-READER = smd.Reader(
-    read,
-    lambda s: isinstance(s, Path | smd.Pipe),
-    (".flac", ".mp3", ".opus", ".ogg", ".m4a", ".m4b"),
-    priority=0,
-)
+def _accepts(source: object) -> bool:
+    return isinstance(source, Path) or (isinstance(source, smd.Pipe) and source.raw_rate is None)
+
+
+READER = smd.Reader(read, _accepts, SUFFIXES, priority=0)

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from smd_core.audio.blocks import Audio, Pipe, Samples
+from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Samples
+from smd_core.audio.checking import checked
 from smd_core.errors import InputError, UsageError
 from smd_core.plugins.registry import Registry, Step
 
@@ -17,7 +20,7 @@ def as_source(source: object, sample_rate: int | None = None) -> object:
     if isinstance(source, np.ndarray):
         if sample_rate is None:
             raise UsageError("an array of samples needs sample_rate=")
-        return Samples(source, sample_rate)
+        return Samples(source, round(sample_rate))
     if isinstance(source, str | os.PathLike):
         return Path(source)
     return source
@@ -38,12 +41,51 @@ def is_audio(path: Path, registry: Registry) -> bool:
 
 @contextmanager
 def open_audio(source: object, registry: Registry, reader: Step | None = None) -> Iterator[Audio]:
-    """Open a source from `as_source`. Every `InputError` that comes out starts with its name."""
+    """Open a source from `as_source`. Every `InputError` from reading it starts with its name.
+
+    `reader` is used for every file, and for any other source that it accepts. An `Audio` is
+    open already, and is passed through.
+    """
+    if isinstance(source, Audio):
+        yield source
+        return
+    name = source_name(source)
+    with ExitStack() as stack:
+        with _naming(name):
+            if isinstance(source, Path) and (source.is_fifo() or source.is_char_device()):
+                source = Pipe(stack.enter_context(source.open("rb", buffering=0)))
+            step = _choose(source, registry, reader)
+            read = registry.get("reader", step.name).thing.read
+            audio = stack.enter_context(read(source, **step.options))
+
+        def blocks() -> Iterator[Block | Damage]:
+            with _naming(name):
+                yield from checked(audio.blocks)
+
+        items = blocks()
+        first = next(items)  # so that what holds no usable audio is refused at once
+        yield replace(audio, blocks=chain([first], items))
+
+
+def _choose(source: object, registry: Registry, wanted: Step | None) -> Step:
+    if wanted:
+        accepts = registry.get("reader", wanted.name).thing.accepts
+        if isinstance(source, Path) or accepts(source):
+            return wanted
+    for plugin in sorted(registry.all("reader").values(), key=lambda p: -p.thing.priority):
+        if plugin.thing.accepts(source):
+            return Step(plugin.name, {})
+    raise UsageError(
+        f"no reader takes a source of type {type(source).__name__}; "
+        "pass a path, a NumPy array, an AudioSegment or a Pipe"
+    )
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
     try:
-        if reader is None:
-            ranked = sorted(registry.all("reader").values(), key=lambda p: -p.thing.priority)
-            reader = Step(next(p.name for p in ranked if p.thing.accepts(source)), {})
-        with registry.get("reader", reader.name).thing.read(source, **reader.options) as audio:
-            yield audio
+        yield
     except InputError as error:
-        raise InputError(f"{source_name(source)}: {error}") from error
+        raise InputError(f"{name}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error

@@ -1,0 +1,98 @@
+"""Gathering decoded frames into blocks, on a timeline that lost audio does not shift."""
+
+from collections.abc import Iterator
+
+import av
+import numpy as np
+
+import smd_core as smd
+
+from .samples import as_floats, block_frames
+
+Items = Iterator[smd.Block | smd.Damage]
+
+LIVE_BLOCK = 0.1  # seconds
+# Even digital silence takes more bytes a second than this, in any real encoder.
+MIN_BYTE_RATE = 8
+FREE_SECONDS = 3600
+LOST = "audio is damaged or missing"
+
+
+class Track:
+    """The audio decoded so far. `size` is the file's in bytes, and None for a live source."""
+
+    def __init__(self, size: int | None) -> None:
+        self.live = size is None
+        self.fifo = av.AudioFifo()
+        self.rate = 0
+        self.block_size = 0
+        self.good_bytes = 0
+        self.lost_bytes = 0  # since the last good packet
+        self._size = size or 0
+        self._channels = 0
+        self._bits: int | None = None
+        self._sent = 0.0  # seconds
+        self._filled = 0.0
+        self._damage: list[smd.Damage] = []
+
+    @property
+    def time(self) -> float:
+        return self._sent + (self.fifo.samples / self.rate if self.rate else 0)
+
+    def seconds_in(self, size: int) -> float:
+        """How long `size` bytes play, at the mean bit rate so far."""
+        return size * (self.time - self._filled) / max(1, self.good_bytes)
+
+    def add(self, frame: av.AudioFrame) -> bool:
+        """Take a frame, unless it needs a `restart`."""
+        frame.pts = None  # or the FIFO would refuse every gap
+        try:
+            if self.rate:
+                self.fifo.write(frame)
+        except ValueError:
+            return False
+        return self.rate > 0
+
+    def restart(self, frame: av.AudioFrame, bits: int | None) -> Items:
+        """Go on with `frame`, in its rate, layout and format."""
+        yield from self.drain()
+        self.fifo = av.AudioFifo()
+        self.fifo.write(frame)
+        self.rate, self._channels, self._bits = frame.sample_rate, frame.layout.nb_channels, bits
+        self.block_size = int(LIVE_BLOCK * self.rate) if self.live else block_frames(self._channels)
+
+    def drain(self) -> Items:
+        """Pass on what has gathered."""
+        if (frame := self.fifo.read()) is not None:
+            array = frame.to_ndarray()
+            samples = array.T if frame.format.is_planar else array.reshape(frame.samples, -1)
+            yield self._block(as_floats(samples))
+        yield from self._damage
+        self._damage.clear()
+
+    def fill(self, seconds: float) -> Items:
+        """Put silence for lost audio ahead of what has gathered."""
+        self.lost_bytes = 0
+        yield smd.Damage(self._sent, self._sent + seconds, LOST)
+        self._filled += seconds
+        frames, size = round(seconds * self.rate), block_frames(self._channels)
+        for start in range(0, frames, size):
+            yield self._block(np.zeros((min(size, frames - start), self._channels), np.float32))
+
+    def lose(self, size: int) -> None:
+        self.lost_bytes += size
+
+    def report(self, problem: str) -> None:
+        """Note a problem at the present time."""
+        self._damage.append(smd.Damage(self.time, self.time, problem))
+
+    def finish(self) -> Items:
+        if self.lost_bytes and not self._damage:
+            self.report("the end is damaged or cut short")
+        yield from self.drain()
+
+    def _block(self, samples: smd.Floats) -> smd.Block:
+        self._sent += len(samples) / self.rate
+        if self._sent > FREE_SECONDS + max(self._size, self.good_bytes) / MIN_BYTE_RATE:
+            raise smd.InputError("it expands to far more audio than its size can hold")
+        return smd.Block(samples, self.rate, self._bits)
