@@ -5,7 +5,7 @@ import smd_core as smd
 
 @smd.hookimpl
 def smd_features() -> dict[str, object]:
-    from . import energy
+    from . import embedding, energy
     from .emd import baselines, modes, proposed
 
     extractors = [
@@ -14,5 +14,6 @@ def smd_features() -> dict[str, object]:
         *(baselines.mfcc, baselines.emdcc, baselines.imfcc, baselines.emd_mfcc, baselines.smfcc),
         *(baselines.esa_ifcc, baselines.ht_iacc, baselines.ht_ifcc),
         modes.imfs,
+        embedding.embedding,
     ]
     return {extractor.__name__: extractor for extractor in extractors}
