@@ -1,6 +1,7 @@
 """What smd raises and warns with. Each message is one line that names the cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class SmdError(Exception):
@@ -36,3 +37,27 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
         return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
     advice = f"choose from {', '.join(names)}" if names else "there are none"
     return f"unknown {what} {name!r}; {advice}"
+
+
+@contextmanager
+def blame(culprit: str) -> Iterator[None]:
+    """Report whatever a plugin's code raises as one line, with the plugin's name and line."""
+    try:
+        yield
+    except (SmdError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(f"{culprit} failed: {describe(error)}") from error
+
+
+def describe(error: Exception) -> str:
+    """Somebody else's exception in one line, ending with where their code raised it."""
+    from pathlib import Path
+    from traceback import extract_tb
+
+    ours = str(Path(__file__).parent)
+    frames = extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith((ours, "<"))]
+    theirs = [frame for frame in theirs if Path(frame.filename).name != "contextlib.py"]
+    place = f" ({Path(theirs[0].filename).name}, line {theirs[0].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"

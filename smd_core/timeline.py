@@ -60,3 +60,8 @@ class Timeline(Sequence[Span]):
     ) -> None:
         """Write a label file in `format`, or in the one that the name's ending stands for."""
         write_labels(self.spans, Path(path), self.name, format, as_registry(plugins))
+
+    def _repr_html_(self) -> str:
+        from smd_core.plots.notebook import timeline_html
+
+        return timeline_html(self)

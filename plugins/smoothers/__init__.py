@@ -5,4 +5,6 @@ import smd_core as smd
 
 @smd.hookimpl
 def smd_smoothers() -> dict[str, object]:
-    return {}
+    from .viterbi import viterbi
+
+    return {"viterbi": viterbi}

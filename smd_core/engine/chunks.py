@@ -61,7 +61,12 @@ class Chunk(_Stretch):
         `size` is in samples, and defaults to the pipeline's window. An extractor that wants a
         wider one asks for half of it as context on each side.
         """
-        size = self.window if size is None else size
-        starts = np.arange(self.cells.start, self.cells.stop) * self.hop + (self.hop - size) // 2
-        starts = np.maximum(np.minimum(starts, self.end - size), 0)
-        return starts, np.minimum(starts + size, self.end)
+        return window_bounds(self.cells, self.hop, self.window if size is None else size, self.end)
+
+
+def window_bounds(
+    cells: range, hop: int, size: int, end: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    starts = np.arange(cells.start, cells.stop) * hop + (hop - size) // 2
+    starts = np.maximum(np.minimum(starts, end - size), 0)
+    return starts, np.minimum(starts + size, end)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import pluggy
 
-from smd_core.errors import PipelineError, SmdWarning, UsageError, unknown
+from smd_core.errors import PipelineError, SmdWarning, UsageError, describe, unknown
 from smd_core.plugins import hooks
 
 
@@ -74,7 +74,7 @@ class Registry:
                 module = _import_file(extra) if isinstance(extra, Path) else extra
                 self._register(module, repr(extra), origin)
             except Exception as error:
-                raise UsageError(f"plugin {origin} failed to load: {_cause(error)}") from error
+                raise UsageError(f"plugin {origin} failed to load: {describe(error)}") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shared_registry, (self.extras,)
@@ -147,9 +147,5 @@ def _import_file(path: Path) -> object:
     return module
 
 
-def _cause(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
 def _warn_broken(plugin: str, error: Exception) -> None:
-    warnings.warn(f"plugin {plugin} is left out: {_cause(error)}", SmdWarning, stacklevel=2)
+    warnings.warn(f"plugin {plugin} is left out: {describe(error)}", SmdWarning, stacklevel=2)

@@ -1,0 +1,4 @@
+from smd_core.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""The `smd` command. Each subcommand is a thin layer over a public function."""
+
+import gc
+import importlib
+import io
+import os
+import sys
+import warnings
+
+import click
+
+from smd_core.cli.reporting import error, warn
+from smd_core.errors import SmdError, SmdWarning, UsageError
+
+COMMANDS = (
+    "segment", "clips", "train", "evaluate", "features", "review", "plot", "pipelines", "plugins",
+)  # fmt: skip
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            from smd_core.errors import unknown
+
+            raise UsageError(unknown("command", cmd_name, COMMANDS))
+        command: click.Command = importlib.import_module(f"smd_core.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again
+            sys.exit(PIPE_CLOSED)
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)
+        return result
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="smd-core", prog_name="smd")
+def smd() -> None:
+    """Split long recordings into speech and music, and export labelled clips."""
+
+
+def main() -> None:
+    # smd shares out the cores itself; idle BLAS threads would only spin.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    warnings.simplefilter("always", SmdWarning)
+    warnings.showwarning = lambda message, *_, **__: warn(str(message))
+    try:
+        smd(prog_name="smd")
+    except (SmdError, OSError, MemoryError) as problem:
+        if os.environ.get("SMD_TRACEBACK"):
+            raise
+        if isinstance(problem, OSError) and problem.filename:
+            error(f"{problem.filename}: {problem.strerror}")
+        else:
+            error(str(problem) or "out of memory")
+        sys.exit(2 if isinstance(problem, UsageError) else 1)
+    finally:
+        gc.freeze()  # spares the interpreter's last sweep over everything that was imported

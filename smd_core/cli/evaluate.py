@@ -1,0 +1,52 @@
+import json
+import sys
+from pathlib import Path
+
+import click
+
+import smd_core as smd
+from smd_core.cli.options import data_argument, jobs_option, pipeline_options
+from smd_core.cli.reporting import progress
+
+
+@click.command("evaluate")
+@data_argument
+@pipeline_options
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.option(
+    "--folds",
+    type=click.IntRange(min=2),
+    default=5,
+    show_default=True,
+    help="Parts that the recordings are split into.",
+)
+@click.option(
+    "--repeats",
+    type=click.IntRange(min=1),
+    default=1,
+    show_default=True,
+    help="How often the split is drawn.",
+)
+@click.option(
+    "--retrain", is_flag=True, help="Cross-validate the pipeline even though it is trained."
+)
+@jobs_option
+def command(
+    data: tuple[Path, ...],
+    model: "smd.Model",
+    as_json: bool,
+    folds: int,
+    repeats: int,
+    retrain: bool,
+    jobs: int,
+) -> None:
+    """Score a trained pipeline, or cross-validate an untrained one.
+
+    DATA is as for `smd train`. No recording is ever on both sides of a split.
+    """
+    model.require_classifier()
+    with progress() as bar:
+        examples = smd.extract_examples(data, model, jobs=jobs, listener=bar.listener)
+        result = smd.evaluate(examples, model, folds=folds, repeats=repeats, retrain=retrain)
+    click.echo(json.dumps(result.plain(), indent=2) if as_json else str(result))
+    sys.exit(1 if examples.failures else 0)

@@ -1,0 +1,85 @@
+"""Options that several commands share."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import smd_core as smd
+
+if TYPE_CHECKING:
+    from smd_core import Pipe
+
+
+def _all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False),
+    help="A Python file with hooks, beside the installed plugins.",
+)
+channel_option = click.option(
+    "--channel",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Use this channel alone; the first is 0.",
+)
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=_all_cores,
+    metavar="N",
+    help="Cores to use.  [default: all]",
+)
+data_argument = click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
+
+
+def pipeline_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add -p, --set and --plugin, and pass the command the `model` that they describe."""
+
+    @click.option(
+        "-p",
+        "--pipeline",
+        default="default",
+        metavar="PIPELINE",
+        help="A name from `smd pipelines`, a YAML file or a .smd model.  [default: default]",
+    )
+    @click.option(
+        "--set",
+        "overrides",
+        multiple=True,
+        metavar="PLUGIN.OPTION=VALUE",
+        help="Override one value of the pipeline.",
+    )
+    @plugin_option
+    @functools.wraps(command)
+    def with_model(
+        pipeline: str, overrides: tuple[str, ...], plugins: tuple[str, ...], **others: Any
+    ) -> None:
+        values = dict(map(_override, overrides))
+        command(model=smd.load(pipeline, set=values, plugins=plugins), **others)
+
+    return with_model
+
+
+def as_input(text: str, raw: int | None = None) -> "Path | Pipe":
+    return smd.Pipe(open(0, "rb", buffering=0, closefd=False), raw) if text == "-" else Path(text)
+
+
+def _override(text: str) -> tuple[str, object]:
+    from smd_core.pipeline.yaml_text import parse
+
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise smd.UsageError(f"--set {text}: write it as PLUGIN.OPTION=VALUE")
+    return key.strip(), parse(value, f"--set {key}")[0]

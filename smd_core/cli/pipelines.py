@@ -1,0 +1,29 @@
+import json
+
+import click
+
+import smd_core as smd
+from smd_core.cli.options import plugin_option
+
+
+@click.command("pipelines")
+@click.argument("name", required=False)
+@click.option("--schema", is_flag=True, help="Print a JSON Schema of pipeline files, for editors.")
+@plugin_option
+def command(name: str | None, schema: bool, plugins: tuple[str, ...]) -> None:
+    """List the shipped pipelines, or print one as YAML to start from.
+
+    NAME may also be a YAML file or a .smd model.
+    """
+    from smd_core.pipeline.describing import as_yaml, json_schema
+    from smd_core.pipeline.loading import shipped_names
+    from smd_core.plugins.registry import as_registry
+
+    if schema:
+        click.echo(json.dumps(json_schema(as_registry(plugins)), indent=2))
+    elif name:
+        click.echo(as_yaml(smd.load(name, plugins=plugins).pipeline), nl=False)
+    else:
+        width = max(map(len, shipped_names()))
+        for shipped in shipped_names():
+            click.echo(f"{shipped:{width}}  {smd.load(shipped).pipeline.description}")

@@ -1,0 +1,79 @@
+"""Warnings, errors and progress, all on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from smd_core import Listener
+
+
+def warn(text: str) -> None:
+    _say(f"smd: warning: {text}")
+
+
+def error(text: str) -> None:
+    _say(f"smd: error: {text}")
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt out, so that a name cannot drive the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _say(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+class Bar:
+    """Progress in hours of audio. Off a terminal it shows nothing."""
+
+    def __init__(self, display: "Progress | None") -> None:
+        self._display = display
+        self._total = self._done = 0.0
+
+    def extend(self, seconds: float) -> None:
+        """Add to the work to be done."""
+        self._total += seconds
+        self.advance(0)
+
+    def advance(self, seconds: float) -> None:
+        self._done += seconds
+        if self._display:
+            total = max(self._total, self._done) if self._total else None
+            hours = f"{self._done / 3600:.2f}" + (f" of {total / 3600:.2f}" if total else "")
+            task = self._display.task_ids[0]
+            self._display.update(task, completed=self._done, total=total, description=f"{hours} h")
+
+    def listener(self) -> "Listener":
+        """Moves the bar as one recording is decoded."""
+        from smd_core import Audio, Floats, Listener
+        from smd_core.engine.levels import FRAME_RATE
+
+        bar = self
+
+        class Moving(Listener):
+            def opened(self, audio: Audio) -> None:
+                bar.extend(audio.duration or 0)
+
+            def heard(self, levels: Floats) -> None:
+                bar.advance(len(levels) / FRAME_RATE)
+
+        return Moving()
+
+
+@contextmanager
+def progress() -> Iterator[Bar]:
+    if not sys.stderr.isatty():
+        yield Bar(None)
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True, soft_wrap=True, highlight=False)
+    with Progress(console=console, transient=True, redirect_stdout=False) as display:
+        display.add_task("0.00 h", total=None)
+        yield Bar(display)

@@ -1,0 +1,40 @@
+import sys
+from pathlib import Path
+
+import click
+
+import smd_core as smd
+from smd_core.cli.options import data_argument, jobs_option, pipeline_options
+from smd_core.cli.reporting import printable, progress
+
+
+@click.command("train")
+@data_argument
+@pipeline_options
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="MODEL.smd",
+    help="Where to save the model.",
+)
+@jobs_option
+def command(data: tuple[Path, ...], model: "smd.Model", output: Path, jobs: int) -> None:
+    """Fit a pipeline to labelled audio.
+
+    DATA is a folder with one subfolder of clips per label, or of recordings with label files
+    beside them.
+    """
+    from smd_core.pipeline.model_file import check_target
+
+    check_target(output)
+    model.require_classifier()
+    with progress() as bar:
+        examples = smd.extract_examples(data, model, jobs=jobs, listener=bar.listener)
+        trained = smd.train(examples, model)
+    trained.save(output)
+    counts = ", ".join(f"{label} {count:,}" for label, count in trained.summary["rows"].items())
+    recordings = trained.summary["recordings"]
+    click.echo(printable(f"{output}: trained on {recordings:,} recordings; rows: {counts}"))
+    sys.exit(1 if examples.failures else 0)

@@ -1,0 +1,97 @@
+"""The first half of the one way through: from a source to rows and levels, chunk by chunk."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from smd_core.audio.blocks import Audio, Block, Damage, Floats, Pipe
+from smd_core.audio.mixing import mono
+from smd_core.audio.opening import open_audio, source_name
+from smd_core.engine.chunks import Chunk
+from smd_core.engine.cutting import Grid, cut
+from smd_core.engine.levels import LevelMeter
+from smd_core.engine.threads import gathered, ordered_map
+from smd_core.errors import InputError, SmdWarning
+from smd_core.plugins.registry import Registry, Step
+
+# Chunks are short enough to share out among threads, but long against their context, which
+# neighbours compute twice.
+_SHORTEST_CHUNK, _LONGEST_CHUNK, _TIMES_CONTEXT = 20, 180, 20
+
+
+class Listener:
+    """Is told how decoding goes. Subclass it to show progress or to collect the damage."""
+
+    recording = "audio"
+
+    def opened(self, audio: Audio) -> None:
+        """Called once, before any audio is decoded."""
+
+    def heard(self, levels: Floats) -> None:
+        """Called with the level in dBFS of each 10 ms that has just been analysed."""
+
+    def damaged(self, damage: Damage) -> None:
+        message = f"{self.recording}: at {damage.start:.2f} s: {damage.problem}"
+        warnings.warn(message, SmdWarning, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """A row for each of the next cells, the next levels, and the seconds heard so far."""
+
+    rows: Floats
+    levels: Floats
+    heard: float
+    last: bool
+
+
+def analyse(
+    source: object,
+    grid: Grid,
+    rows_of: Callable[[Chunk], Floats],
+    *,
+    registry: Registry,
+    reader: Step | None = None,
+    channel: int | None = None,
+    jobs: int = 1,
+    listener: Listener | None = None,
+    chunk_seconds: float | None = None,
+) -> Iterator[Analysed]:
+    listener = listener or Listener()
+    listener.recording = source_name(source)
+    if chunk_seconds is None:
+        overlap = (grid.before + grid.after + grid.hop - grid.window) / grid.sample_rate
+        chunk_seconds = min(max(_TIMES_CONTEXT * overlap, _SHORTEST_CHUNK), _LONGEST_CHUNK)
+    cells = max(1, round(chunk_seconds / grid.hop_seconds))
+    live = isinstance(source, Pipe)
+
+    def decode() -> Iterator[Floats]:
+        with open_audio(source, registry, reader) as audio:
+            listener.opened(audio)
+            yield from mono(_reporting_damage(audio.blocks, listener), grid.sample_rate, channel)
+
+    samples = gathered(decode(), cells * grid.hop) if live else decode()
+    meter = LevelMeter()
+    measured = (
+        (chunk, meter.measure(chunk)) for chunk in cut(samples, grid, most=cells, eager=live)
+    )
+
+    def finish(item: tuple[Chunk, Floats]) -> Analysed:
+        chunk, levels = item
+        last = chunk.at_end and chunk.cells.stop * chunk.hop >= chunk.end
+        return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
+
+    analysed = None
+    for analysed in ordered_map(finish, measured, 1 if live else jobs):
+        listener.heard(analysed.levels)
+        yield analysed
+    if analysed is None:
+        raise InputError(f"{source_name(source)}: it holds no audio samples")
+
+
+def _reporting_damage(items: Iterable[Block | Damage], listener: Listener) -> Iterator[Block]:
+    for item in items:
+        if isinstance(item, Damage):
+            listener.damaged(item)
+        else:
+            yield item

@@ -1,0 +1,84 @@
+"""The engine's two uses of threads: spreading chunks over cores, and keeping up with a pipe."""
+
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from smd_core.audio.blocks import Floats
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_GATHER_SECONDS = 0.1
+_QUEUED_BLOCKS = 64
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int
+) -> Iterator[Result]:
+    """`map` on `jobs` threads, which reads only that many items ahead."""
+    if jobs <= 1:
+        yield from map(function, items)
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    with ThreadPoolExecutor(jobs) as pool:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            while running and (len(running) > jobs or running[0].done()):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def gathered(blocks: Iterable[Floats], most: int) -> Iterator[Floats]:
+    """Join the blocks that arrive within a moment, up to about `most` samples.
+
+    A live source then gets small chunks and a short delay, and a piped file large and cheap ones.
+    """
+    arrivals: queue.Queue[Floats | BaseException | None] = queue.Queue(_QUEUED_BLOCKS)
+    abandoned = threading.Event()
+
+    def read() -> None:
+        try:
+            for block in blocks:
+                arrivals.put(block)
+                if abandoned.is_set():
+                    return
+            arrivals.put(None)
+        except BaseException as error:
+            arrivals.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        batch: list[Floats] = []
+        size, deadline = 0, 0.0
+        while True:
+            try:
+                arrival = arrivals.get(
+                    timeout=max(0, deadline - time.monotonic()) if batch else None
+                )
+            except queue.Empty:
+                arrival = batch[0][:0]
+            if not isinstance(arrival, np.ndarray):
+                break
+            if not batch:
+                deadline = time.monotonic() + _GATHER_SECONDS
+            batch.append(arrival)
+            size += len(arrival)
+            if size >= most or time.monotonic() >= deadline:
+                yield np.concatenate(batch)
+                batch, size = [], 0
+        yield from batch
+        if arrival is not None:
+            raise arrival
+    finally:
+        abandoned.set()
+        if arrivals.full():
+            arrivals.get()

@@ -1,0 +1,78 @@
+"""Finding labelled audio: folders of clips per label, or recordings with label files."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from smd_core.batch.finding import Recording, find_recordings
+from smd_core.errors import InputError, SmdWarning
+from smd_core.labels import find_labels, read_labels, usual_spelling
+from smd_core.plugins.registry import Registry
+from smd_core.spans import Span
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`truth` is a clip's one label, or a recording's spans. Clips cut from one source share
+    their `origin`, so that they stay on one side of a split."""
+
+    path: Path
+    truth: str | Sequence[Span]
+    origin: str
+
+
+def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Labelled], list[str]]:
+    """Each labelled file once, and what was wrong with those that cannot be listed."""
+    found: dict[str, Labelled] = {}
+    failures: list[str] = []
+    for folder in folders:
+        recordings, problems = find_recordings([folder], registry)
+        if not recordings:
+            raise InputError(problems[0])
+        failures += problems
+        labelled = _with_label_files(recordings, registry) or _in_label_folders(folder, recordings)
+        if not labelled:
+            raise InputError(
+                f"{folder}: no labels found; put clips in one subfolder per label, or a label "
+                f"file such as {recordings[0].path.stem}.labels.txt beside each recording"
+            )
+        if unlabelled := [r.path for r in recordings if r.source not in labelled]:
+            others = f" and {len(unlabelled) - 1:,} more" if unlabelled[1:] else ""
+            message = f"left out for lack of labels: {unlabelled[0]}{others}"
+            warnings.warn(message, SmdWarning, stacklevel=2)
+        found |= labelled
+    return list(found.values()), failures
+
+
+def _with_label_files(recordings: Sequence[Recording], registry: Registry) -> dict[str, Labelled]:
+    return {
+        recording.source: Labelled(
+            recording.path, read_labels(labels, plugins=registry), recording.source
+        )
+        for recording in recordings
+        if (labels := find_labels(recording.path, registry))
+    }
+
+
+def _in_label_folders(folder: Path, recordings: Sequence[Recording]) -> dict[str, Labelled]:
+    cut_from = _corpus_sources(folder / "manifest.jsonl")
+    return {
+        recording.source: Labelled(
+            recording.path,
+            usual_spelling(recording.below.split("/")[0]),
+            cut_from.get(recording.path.stem, recording.source),
+        )
+        for recording in recordings
+        if "/" in recording.below
+    }
+
+
+def _corpus_sources(manifest: Path) -> dict[str, str]:
+    """Each clip's source by its id, if the folder is a corpus that `smd clips` wrote."""
+    try:
+        with manifest.open("rb") as lines:
+            return {row["id"]: row["source"] for row in map(json.loads, lines)}
+    except (FileNotFoundError, KeyError, TypeError, ValueError):
+        return {}

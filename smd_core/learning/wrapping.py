@@ -1,0 +1,36 @@
+"""Using a scikit-learn style classifier whose fitted state is not plain arrays."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smd_core.audio.blocks import Floats
+
+
+class SklearnClassifier(ABC):
+    """Subclass it and write `build`.
+
+    The model stores the training rows, and the estimator is fitted to them again when it is first
+    used. That needs no pickle, and works with any later version of the library. Give the estimator
+    a fixed seed, so that every run gives the same spans.
+    """
+
+    _estimator: Any = None
+
+    @abstractmethod
+    def build(self) -> Any:
+        """A new estimator with `fit` and `predict_proba`."""
+
+    def fit(self, rows: Floats, labels: NDArray[np.str_]) -> Self:
+        self.rows_ = rows
+        self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
+        self._estimator = self.build().fit(self.rows_, self.codes_)
+        return self
+
+    def predict_proba(self, rows: Floats) -> Floats:
+        if self._estimator is None:
+            self._estimator = self.build().fit(self.rows_, self.codes_)
+        probabilities: Floats = self._estimator.predict_proba(rows)
+        return probabilities

@@ -1,0 +1,232 @@
+"""Checks for plugin authors' tests: `check_plugin("my_feature")` holds a plugin to its contract."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from smd_core.audio.blocks import Block, Floats
+from smd_core.audio.opening import as_source, open_audio
+from smd_core.errors import SmdError, UsageError, unknown
+from smd_core.extracting import extract_features
+from smd_core.formats import AudioFormat, LabelFormat, ManifestFormat
+from smd_core.labels import read_labels, write_labels
+from smd_core.learning.examples import Examples
+from smd_core.learning.training import train
+from smd_core.pipeline.loading import load
+from smd_core.pipeline.model import Model
+from smd_core.plugins.hooks import KINDS
+from smd_core.plugins.registry import Plugin, Plugins, Registry, Step, as_registry
+from smd_core.segmenting import segment
+from smd_core.spans import MUSIC, SPEECH, Span
+
+
+@dataclass(frozen=True)
+class _Trial:
+    plugin: Plugin
+    options: Mapping[str, Any]
+    registry: Registry
+    settings: Mapping[str, Any]
+    source: object
+    folder: Path
+
+    def model(self, **keys: object) -> Model:
+        return load({"features": ["lef"], **self.settings, **keys}, plugins=self.registry)
+
+    @property
+    def entry(self) -> dict[str, Mapping[str, Any]]:
+        return {self.plugin.name: self.options}
+
+
+def check_plugin(
+    name: str,
+    options: Mapping[str, Any] | None = None,
+    *,
+    plugins: Plugins = (),
+    pipeline: Mapping[str, Any] | None = None,
+    source: object = None,
+) -> None:
+    """Raise `AssertionError`, with the reason, unless every plugin called `name` behaves.
+
+    options: as a pipeline file would give them.
+    plugins: files or modules to search beside the installed plugins.
+    pipeline: other keys to test under, such as {"sample_rate": 8000, "window": 5}.
+    source: for a reader, something that it accepts; by default a WAV file.
+    """
+    registry = as_registry(plugins)
+    installed = [plugin for kind in KINDS for plugin in registry.all(kind).values()]
+    if not any(plugin.name == name for plugin in installed):
+        raise UsageError(unknown("plugin", name, (plugin.name for plugin in installed)))
+    for plugin in (plugin for plugin in installed if plugin.name == name):
+        with TemporaryDirectory() as folder:
+            trial = _Trial(plugin, options or {}, registry, pipeline or {}, source, Path(folder))
+            try:
+                _CHECKS[plugin.kind](trial)
+            except SmdError as error:
+                raise AssertionError(f"{plugin.kind} {name!r}: {error}") from error
+
+
+def bursts_then_chord(seconds: float, sample_rate: int) -> Floats:
+    """Test audio whose first half has the rhythm of speech, and whose second is steady."""
+    time = np.arange(round(seconds * sample_rate)) / sample_rate
+    hiss = np.random.default_rng(0).standard_normal(len(time))
+    bursts = hiss * np.maximum(np.sin(2 * np.pi * 4 * time), 0.002)
+    chord = sum(np.sin(2 * np.pi * hertz * time) for hertz in (220, 277, 330)) / 2 + hiss / 50
+    return (0.1 * np.where(time < seconds / 2, bursts, chord)).astype(np.float32)
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise SmdError(problem)
+
+
+def _close(these: Floats, those: Floats) -> bool:
+    tolerance = 1e-5 * np.abs(those).max(axis=0)
+    return these.shape == those.shape and bool((np.abs(these - those) <= tolerance + 1e-6).all())
+
+
+def _check_feature(trial: _Trial) -> None:
+    model = trial.model(features=[trial.entry])
+    grid = model.extractors.grid
+    rate = grid.sample_rate
+
+    def rows(samples: Floats, chunk_seconds: float | None = None) -> Floats:
+        # The engine itself refuses a NaN, and a width that differs from the first row's.
+        return extract_features(samples, model, sample_rate=rate, chunk_seconds=chunk_seconds).rows
+
+    seconds = max(3.0, 2 * (grid.before + grid.after) / rate + 4 * grid.hop_seconds) + 0.123
+    sound = bursts_then_chord(seconds, rate)
+    whole = rows(sound, 2 * seconds)
+    _require(np.array_equal(rows(sound, 2 * seconds), whole), "the same audio gave other rows")
+    for chunk_seconds in (seconds / 3, seconds / 17):
+        _require(_close(rows(sound, chunk_seconds), whole), "its rows depend on the chunk size")
+    time = np.arange(2 * rate) / rate
+    hard_cases = {
+        "silence": 0 * time,
+        "a constant": 0 * time + 0.25,
+        "a pure tone": 0.5 * np.sin(2 * np.pi * 440 * time),
+        "0.1 s of audio": sound[: rate // 10],
+    }
+    for case, samples in hard_cases.items():
+        try:
+            rows(samples)
+        except SmdError as error:
+            raise SmdError(f"on {case}: {error}") from error
+
+
+def _check_estimator(trial: _Trial) -> None:
+    kind = trial.plugin.kind
+    untrained = trial.model(**{"classifier": "logistic", kind: trial.entry})
+    width = 40 if kind == "selector" else 1
+    codes = np.arange(120) % 2
+    rows = np.random.default_rng(0).standard_normal((120, width)) + 5 * codes[:, None] + 10
+    columns = tuple(f"column.{index}" for index in range(width))
+    examples = Examples(rows, np.array([MUSIC, SPEECH])[codes], np.arange(120) // 3, columns)
+
+    model = train(examples, untrained)
+    chances = model.probabilities(rows)
+    _require((chances >= 0).all() and np.allclose(chances.sum(axis=1), 1), "rows must sum to 1")
+    right = np.array(model.labels)[chances.argmax(axis=1)] == examples.labels
+    _require(right.mean() > 0.8, "it did not learn two labels that lie far apart")
+    again = train(examples, untrained).probabilities(rows)
+    _require(_close(again, chances), "training twice gave other results; fix its random seed")
+    in_parts = np.concatenate([model.probabilities(part) for part in np.split(rows, [1, 8])])
+    _require(_close(in_parts, chances), "a row's result depends on the rows beside it")
+    model.save(trial.folder / "model.smd")
+    loaded = load(trial.folder / "model.smd", plugins=trial.registry)
+    _require(_close(loaded.probabilities(rows), chances), "saving and loading changed its results")
+
+
+def _check_smoother(trial: _Trial) -> None:
+    threshold = {"threshold": {"value": 0.3}}
+    model = trial.model(hop=0.25, classifier=threshold, smoother=trial.entry)
+    rate = model.pipeline.sample_rate
+    for seconds in (0.1, 20):
+        sound = bursts_then_chord(seconds, rate)
+        whole, again, cut = (
+            segment(sound, model, sample_rate=rate, chunk_seconds=size) for size in (30, 30, 0.75)
+        )
+        _require(whole == again, "the same audio gave other spans")
+        _require(whole == cut, "its spans depend on the chunk size")
+
+
+def _check_reader(trial: _Trial) -> None:
+    import soundfile
+
+    source = trial.source
+    if source is None:
+        source = trial.folder / "sound.wav"
+        soundfile.write(source, bursts_then_chord(2, 16000), 16000)
+    reader = trial.model(reader=trial.entry).pipeline.reader
+    first, second = (_decode(source, trial.registry, reader) for _ in range(2))
+    _require(first, "it gave no blocks")
+    for samples in first:
+        _require(samples.dtype == np.float32 and samples.ndim == 2, "a block is not 2-D float32")
+        _require(np.isfinite(samples).all(), "a block holds NaN or infinity")
+    joined = (np.concatenate([block.ravel() for block in blocks]) for blocks in (first, second))
+    _require(np.array_equal(*joined), "the same source gave other samples")
+
+
+def _decode(source: object, registry: Registry, reader: Step | None = None) -> list[Floats]:
+    with open_audio(as_source(source), registry, reader) as audio:
+        return [block.samples for block in audio.blocks if isinstance(block, Block)]
+
+
+def _check_writer(trial: _Trial) -> None:
+    writer = trial.plugin.thing
+    checks = {LabelFormat: _labels, ManifestFormat: _manifest, AudioFormat: _audio}
+    _require(type(writer) in checks, "it is no LabelFormat, ManifestFormat or AudioFormat")
+    first, second = (checks[type(writer)](trial) for _ in range(2))
+    _require(first, "it wrote nothing")
+    _require(first == second, "the same input gave other output")
+
+
+def _labels(trial: _Trial) -> bytes:
+    spans = [Span(0, 1.5, SPEECH, 0.9), Span(1.5, 4000.25, MUSIC, 0.8)]
+    path = trial.folder / f"show{trial.plugin.thing.suffix}"
+    write_labels(spans, path, "show", trial.plugin.name, trial.registry)
+    if trial.plugin.thing.read:
+        read = [(s.start, s.end, s.label) for s in read_labels(path, plugins=trial.registry)]
+        _require(read == [(s.start, s.end, s.label) for s in spans], f"it read back {read}")
+    return path.read_bytes()
+
+
+def _manifest(trial: _Trial) -> dict[str, str]:
+    row = {
+        "id": "show-00001", "path": "speech/show-00001.flac", "source": "/show.mp3",
+        "recording": "show", "start": 1.0, "end": 3.0, "duration": 2.0, "label": SPEECH,
+        "confidence": 0.9, "level": -20.0, "chapter": None, "sample_rate": 16000, "channels": 1,
+        "frames": 32000, "bits": 16,
+    }  # fmt: skip
+    files = {name: "".join(lines) for name, lines in trial.plugin.thing.write([row], trial.folder)}
+    for name in files:
+        _require(
+            (trial.folder / name).resolve().is_relative_to(trial.folder.resolve()),
+            f"{name} lies outside the corpus",
+        )
+    return files
+
+
+def _audio(trial: _Trial) -> bytes:
+    writer = trial.plugin.thing
+    rate, path = writer.rate_for(16000), trial.folder / f"clip{writer.suffix}"
+    with writer.write(path, rate, 1, 16) as write:
+        for part in np.split(bursts_then_chord(2, rate)[:, None], [rate // 3]):
+            write(part)
+    with open_audio(path, trial.registry) as audio:
+        seconds = sum(len(b.samples) / b.sample_rate for b in audio.blocks if isinstance(b, Block))
+    _require(abs(seconds - 2) < 0.15, f"2 s of audio read back as {seconds:.2f} s")
+    return path.read_bytes()
+
+
+_CHECKS: dict[str, Callable[[_Trial], None]] = {
+    "reader": _check_reader,
+    "feature": _check_feature,
+    "selector": _check_estimator,
+    "classifier": _check_estimator,
+    "smoother": _check_smoother,
+    "writer": _check_writer,
+}
