@@ -26,7 +26,7 @@ def open_file(path: Path) -> InputContainer:
     with path.open("rb") as file:
         head = file.read(_HEAD_SIZE)
     try:
-        return _with_audio(_open(f"file:{path}", None, protocol_whitelist="file"))
+        return with_audio(_open(f"file:{path}", None, protocol_whitelist="file"))
     except av.FFmpegError as error:
         raise smd.InputError(_refusal(head, path.suffix)) from error
 
@@ -35,7 +35,7 @@ def open_pipe(feed: Feed) -> InputContainer:
     """Open a pipe that has an audio stream, from as little of it as will do."""
     head = feed.peek(_HEAD_SIZE)
     try:
-        return _with_audio(open_feed(feed))
+        return with_audio(open_feed(feed))
     except av.FFmpegError as error:
         raise smd.InputError(MP4_IN_PIPE if _is_mp4(head) else _refusal(head)) from error
 
@@ -46,6 +46,10 @@ def open_feed(feed: Feed, demuxer: str | None = None, **options: str) -> InputCo
         return _open(feed.for_pyav(), demuxer, protocol_whitelist="none", **hurried, **options)
     finally:
         feed.check()
+
+
+def demuxer_of(container: InputContainer) -> str:
+    return container.format.name.split(",")[0]
 
 
 def audio_stream(container: InputContainer) -> av.AudioStream:
@@ -81,7 +85,7 @@ def _open(file: object, demuxer: str | None, **options: str) -> InputContainer:
     return av.open(file, "r", demuxer, container_options=options, metadata_errors="replace")
 
 
-def _with_audio(container: InputContainer) -> InputContainer:
+def with_audio(container: InputContainer) -> InputContainer:
     try:
         audio_stream(container)
     except smd.InputError:

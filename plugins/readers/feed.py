@@ -71,6 +71,12 @@ class Feed:
             self._fetch()
         return bytes(self._waiting[:size])
 
+    def drop(self, size: int) -> None:
+        """Forget the first bytes, before anything is read."""
+        while size and (count := len(self.peek(min(size, READ_SIZE)))):
+            del self._waiting[:count]
+            size -= count
+
     def stop_probing(self) -> None:
         self._probed = None
 
@@ -82,12 +88,9 @@ class Feed:
         self._magic = mark.magic
         self._mark = re.compile(re.escape(mark.magic) + mark.rest, re.DOTALL)
 
-    def skip_part(self) -> int:
-        """Pass over the rest of this part, and count its bytes."""
-        start = self.position
+    def skip_part(self) -> None:
         while self.read(READ_SIZE):
             pass
-        return self.position - start
 
     def next_part(self) -> bool:
         """Start on the next part, if there is one."""

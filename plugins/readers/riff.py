@@ -4,6 +4,7 @@ from pathlib import Path
 
 _TAGS = (b"ID3", b"id3 ", b"TAG", b"APETAGEX", b"LIST")
 _PEEK = 4096
+_BARE_HEADER = 128  # FFmpeg reads on by itself if no samples are claimed
 
 
 def claimed_size(head: bytes) -> int:
@@ -12,8 +13,13 @@ def claimed_size(head: bytes) -> int:
 
 
 def is_placeholder(size: int) -> bool:
-    """Programs that write to a pipe cannot know the length, and claim about 2 or 4 GiB, or 8 EiB."""
+    """A program that writes to a pipe knows no length, and claims about 2 or 4 GiB, or 8 EiB."""
     return any(abs(size - 2**power) <= 2**24 for power in (31, 32, 63))
+
+
+def is_outrun(claimed: int, size: int) -> bool:
+    """Whether a file of `size` bytes holds more than a true claim and a small tag."""
+    return size > claimed + _PEEK and claimed > _BARE_HEADER and not is_placeholder(claimed)
 
 
 def surplus(path: Path) -> bytes:

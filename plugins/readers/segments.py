@@ -28,10 +28,10 @@ def _load(path: Path) -> Any:
     from pydub import AudioSegment
     from pydub.exceptions import PydubException
 
-    from .containers import open_file
+    from .containers import demuxer_of, open_file
 
     with open_file(path) as container:  # refuses playlists, which the ffmpeg program would follow
-        demuxer = container.format.name.split(",")[0]
+        demuxer = demuxer_of(container)
     try:
         return AudioSegment.from_file(str(path.absolute()), demuxer)
     except FileNotFoundError as error:

@@ -61,9 +61,9 @@ class Track:
         self.rate, self._channels, self._bits = frame.sample_rate, frame.layout.nb_channels, bits
         self.block_size = int(LIVE_BLOCK * self.rate) if self.live else block_frames(self._channels)
 
-    def drain(self) -> Items:
-        """Pass on what has gathered."""
-        if (frame := self.fifo.read()) is not None:
+    def drain(self, keep: int = 0) -> Items:
+        """Pass on what has gathered, but for the last `keep` frames."""
+        if self.fifo.samples > keep and (frame := self.fifo.read(self.fifo.samples - keep)):
             array = frame.to_ndarray()
             samples = array.T if frame.format.is_planar else array.reshape(frame.samples, -1)
             yield self._block(as_floats(samples))
@@ -72,15 +72,16 @@ class Track:
 
     def fill(self, seconds: float) -> Items:
         """Put silence for lost audio ahead of what has gathered."""
-        self.lost_bytes = 0
         yield smd.Damage(self._sent, self._sent + seconds, LOST)
         self._filled += seconds
         frames, size = round(seconds * self.rate), block_frames(self._channels)
         for start in range(0, frames, size):
             yield self._block(np.zeros((min(size, frames - start), self._channels), np.float32))
 
-    def lose(self, size: int) -> None:
-        self.lost_bytes += size
+    def trim(self, frames: int) -> Items:
+        """Drop the last `frames`."""
+        yield from self.drain(keep=frames)
+        self.fifo.read()
 
     def report(self, problem: str) -> None:
         """Note a problem at the present time."""

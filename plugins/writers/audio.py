@@ -173,7 +173,7 @@ def _libsndfile(
     convert: Callable[[smd.Floats], Any],
     options: dict[str, Any],
 ) -> Iterator[Write]:
-    """libsndfile hides why a write failed, and at closing that it failed, so the end is read back."""
+    """libsndfile hides why a write failed, and a failure at closing, so the end is read back."""
     import soundfile
 
     written = 0
