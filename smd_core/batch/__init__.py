@@ -1,0 +1,1 @@
+"""Doing one task for many recordings, so that it can be stopped, resumed and shared out."""

@@ -1,0 +1,8 @@
+"""How many cores this process may use."""
+
+import os
+import sys
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,0 +1,36 @@
+"""One figure for a batch's progress, in seconds of audio."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from smd_core.batch.jobs import Job, Outcome, Progress
+
+
+class Bar(Protocol):
+    def extend(self, seconds: float) -> None: ...
+    def advance(self, seconds: float) -> None: ...
+
+
+class Meter:
+    """Files that are not open yet are taken to hold as many seconds a byte as the others."""
+
+    def __init__(self, bar: Bar, jobs: Sequence[Job]) -> None:
+        self._bar = bar
+        self._all_bytes = sum(job.recording.size for job in jobs)
+        self._open: dict[Job, Progress] = {}
+        self._known_bytes = 0
+        self._known_seconds = self._estimate = 0.0
+
+    def update(self, job: Job, news: Progress | Outcome) -> None:
+        if job not in self._open:
+            self._known_bytes += job.recording.size
+        before = self._open.pop(job, Progress(0, 0))
+        if isinstance(news, Progress):
+            now = self._open[job] = news
+        else:
+            now = Progress(*[max(news.seconds, before.total)] * 2)
+        self._known_seconds += now.total - before.total
+        estimate = self._known_seconds * self._all_bytes / max(self._known_bytes, 1)
+        self._bar.extend(estimate - self._estimate)
+        self._bar.advance(now.done - before.done)
+        self._estimate = estimate

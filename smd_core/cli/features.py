@@ -1,0 +1,37 @@
+"""`smd features`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import smd_core as smd
+from smd_core.cli.batches import batch_options, output_option, run_batch
+
+
+@click.command("features")
+@output_option("Save a table for each recording here.")
+@click.option(
+    "-f",
+    "--format",
+    type=click.Choice(["npz", "csv"], case_sensitive=False),
+    default="npz",
+    show_default=True,
+    help="NumPy's arrays rows, times and columns, or text.",
+)
+@batch_options
+def command(
+    inputs: "list[Path | smd.Pipe]",
+    folder: Path,
+    format: str,
+    model: "smd.Model",
+    channel: int | None,
+    **sharing: Any,
+) -> None:
+    """Save a pipeline's features, with their times and names.
+
+    An INPUT is a file, a folder or - for standard input. The pipeline need not be trained.
+    """
+    from smd_core.batch.tabulating import Tabulating
+
+    run_batch(Tabulating(model, channel, format), inputs, folder, **sharing)

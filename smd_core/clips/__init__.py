@@ -1,0 +1,1 @@
+"""From a timeline to clips, and from clips to a corpus."""

@@ -1,0 +1,65 @@
+"""A corpus's manifests, which are made anew from the ledger after every run."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from smd_core.batch.ledger import Ledger, Origin, Outputs, Record
+from smd_core.clips.clip import Clip
+from smd_core.errors import InputError
+from smd_core.formats import ManifestFormat, all_formats
+from smd_core.plugins.registry import Registry
+
+MANIFEST = "manifest.jsonl"
+_KEYS = [field.name for field in fields(Clip)]
+
+
+def rows(ledger: Ledger, names: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """A row for each clip of these recordings that is there."""
+    for name in names:
+        record = ledger.read(name)
+        if record and not record.replaces:
+            for clip in record.details["clips"]:
+                if ledger.has(record, clip["path"]):
+                    clip |= {"source": record.origin.source, "recording": name}
+                    yield {key: clip[key] for key in _KEYS}
+
+
+def write_manifests(
+    clips: Ledger, kinds: Sequence[str], registry: Registry, staging: Path
+) -> list[str]:
+    """Write manifest.jsonl, those of `kinds` and those that earlier runs wrote; return failures."""
+    names = [origin.name for origin in sorted(clips.origins(), key=lambda o: (o.source, o.name))]
+    if not names:
+        return []
+    ledger = Ledger(clips.folder, "manifests")
+    wanted = {*kinds, *(origin.name for origin in ledger.origins())}
+    failures = []
+
+    def commit(name: str, outputs: Outputs) -> None:
+        try:
+            ledger.commit(Record(Origin(name)), outputs, as_one=True)
+        except InputError as error:
+            failures.append(str(error))
+
+    with Outputs(staging) as own:
+        own.write(MANIFEST, (json.dumps(row) + "\n" for row in rows(clips, names)))
+        for kind, format in all_formats(ManifestFormat, registry).items():
+            if kind in wanted:
+                with Outputs(staging) as outputs:
+                    for path, lines in format.write(_Rows(own.files[MANIFEST]), clips.folder):
+                        outputs.write(path, lines)
+                    commit(kind, outputs)
+        commit(MANIFEST, own)
+    return failures
+
+
+@dataclass(frozen=True)
+class _Rows:
+    path: Path
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        with self.path.open(encoding="utf-8") as file:
+            yield from map(json.loads, file)
