@@ -1,0 +1,1 @@
+"""Pictures of timelines, decompositions, features and scores."""
