@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import click
+
+import smd_core as smd
+from smd_core.cli.options import as_input, channel_option, jobs_option, pipeline_options
+from smd_core.cli.reporting import progress
+
+
+@click.command("review")
+@click.argument("source", metavar="INPUT")
+@click.option(
+    "-o",
+    "--output",
+    "page",
+    required=True,
+    metavar="PAGE.html",
+    type=click.Path(path_type=Path),
+    help="The page. A long recording's audio goes into the folder PAGE.html.audio.",
+)
+@click.option(
+    "--spans",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Review this label file, or the recording's in this folder, and do not segment.",
+)
+@pipeline_options
+@channel_option
+@jobs_option
+def command(
+    source: str, page: Path, spans: Path | None, model: "smd.Model", channel: int | None, jobs: int
+) -> None:
+    """Write a page on which to hear and correct a recording's spans.
+
+    Open the page in a browser; it needs no server and no network. It saves a label file that
+    `smd train` and `smd clips --spans` take.
+    """
+    with progress() as bar:
+        listener = bar.listener()
+        smd.review(
+            as_input(source),
+            page,
+            model,
+            spans=spans,
+            channel=channel,
+            jobs=jobs,
+            listener=listener,
+        )
+    click.echo(page.resolve().as_uri())

@@ -1,0 +1,70 @@
+// The labels with their colours, their buttons and their totals.
+
+class Labels {
+  static shown = (label) => (label === UNLABELLED ? "unlabelled" : label);
+
+  constructor({ colours, spareColours }, onChoose) {
+    Object.assign(this, { given: new Map(colours), spare: spareColours, onChoose });
+    this.colours = this.given;
+  }
+
+  get all() {
+    return [...this.colours.keys()];
+  }
+
+  colour(label) {
+    return this.colours.get(label) ?? "#cfd2d4";
+  }
+
+  /** Typed text as a label: an existing one, unless more than case and spacing differ. */
+  spelt(text) {
+    const plain = (label) => label.normalize().trim().replace(/\s+/g, " ");
+    const same = (label) => plain(label).toLowerCase() === plain(text).toLowerCase();
+    return this.all.find(same) ?? plain(text);
+  }
+
+  /** Add the labels that edits brought, in the order of the edits, so each keeps its key. */
+  learn(edits) {
+    const taken = new Set(this.given.values());
+    const spare = [...this.spare].sort((a, b) => taken.has(a) - taken.has(b));
+    this.colours = new Map(this.given);
+    for (const { label } of edits.flatMap(({ after }) => after)) {
+      if (label === UNLABELLED || this.colours.has(label)) continue;
+      this.colours.set(label, spare[(this.colours.size - this.given.size) % spare.length]);
+    }
+  }
+
+  /** An element in the label's colour. */
+  tinted(label, tag, ...children) {
+    const made = element(tag, "", ...children);
+    made.style.setProperty("--colour", this.colour(label));
+    return made;
+  }
+
+  drawButtons(current) {
+    const buttons = this.all.map((label, index) => {
+      const button = this.tinted(label, "button", element("span", "name", label));
+      if (index < 9) button.append(element("kbd", "", index + 1));
+      button.ariaPressed = label === current;
+      button.onclick = () => this.onChoose(label);
+      return button;
+    });
+    byId("labels").replaceChildren(...buttons);
+  }
+
+  drawTotals(spans) {
+    const totals = spans.totals();
+    const rows = [...this.all, UNLABELLED].filter((label) => totals.has(label)).map((label) => {
+      const share = totals.get(label) / spans.duration;
+      return this.tinted(
+        label,
+        "tr",
+        element("td", "name", Labels.shown(label)),
+        element("td", "", bar(share)),
+        element("td", "number", clock(totals.get(label), 1)),
+        element("td", "number quiet", percent(share)),
+      );
+    });
+    byId("totals").replaceChildren(...rows);
+  }
+}

@@ -1,0 +1,66 @@
+// Plays a stretch of the preview, scheduling its pieces back to back on the audio clock.
+
+class Player {
+  static LEAD = 0.03;
+
+  #context;
+  #run;
+  #rest = 0;
+
+  constructor(preview, onChange) {
+    Object.assign(this, { preview, onChange });
+  }
+
+  get playing() {
+    return Boolean(this.#run);
+  }
+
+  get position() {
+    if (!this.#run) return this.#rest;
+    const { from, to, zero } = this.#run;
+    return zero === undefined ? from : clamp(this.#context.currentTime - zero, from, to);
+  }
+
+  /** Stop, and leave the playhead at `time`. */
+  stop(time = this.position) {
+    this.#run?.sources.forEach((source) => source.stop());
+    this.#run = undefined;
+    this.#rest = time;
+    this.onChange();
+  }
+
+  async play(from, to) {
+    this.stop(from);
+    this.#context ??= new AudioContext({ sampleRate: this.preview.decoder.sampleRate });
+    const run = (this.#run = { from, to, sources: [] });
+    try {
+      await this.#context.resume();
+      await this.#schedule(run);
+      if (this.#run === run) this.stop(to);
+    } catch (error) {
+      if (this.#run === run) this.stop();
+      showProblem(`Cannot play the audio: ${error.message}.`);
+    }
+  }
+
+  async #schedule(run) {
+    let [time, ended] = [run.from, undefined];
+    for (let index = this.preview.indexAt(time); time < run.to; index++) {
+      const buffer = await this.preview.buffer(index);
+      if (this.#run !== run) return;
+      run.zero ??= this.#context.currentTime + Player.LEAD - time;
+      // A slow disk makes a pause, and never shifts the audio against the playhead.
+      run.zero = Math.max(run.zero, this.#context.currentTime - time);
+      const end = Math.min(this.preview.endOf(index), run.to);
+      const source = new AudioBufferSourceNode(this.#context, { buffer });
+      source.connect(this.#context.destination);
+      source.start(run.zero + time, time - index * this.preview.seconds, end - time);
+      run.sources = [...run.sources.slice(-1), source];
+      const previous = ended;
+      ended = new Promise((resolve) => (source.onended = resolve));
+      await previous;
+      time = end;
+    }
+    await ended;
+  }
+}

@@ -1,0 +1,51 @@
+// The audio: short pieces, each decoded when it is needed, so that any time is found exactly.
+
+class Preview {
+  static KEPT = 4;
+
+  /** Piece i starts at i * `seconds`, and runs `overlap` seconds into the next. */
+  constructor({ pieces, seconds, overlap, folder }) {
+    Object.assign(this, { pieces, seconds, overlap, folder });
+    this.decoded = new Map();
+    this.decoder = new OfflineAudioContext(1, 1, 48000);
+  }
+
+  /** Pieces take over mid-overlap, away from the codec's rough first and last milliseconds. */
+  indexAt(time) {
+    return clamp(Math.floor((time - this.overlap / 2) / this.seconds), 0, this.pieces.length - 1);
+  }
+
+  endOf(index) {
+    if (index + 1 === this.pieces.length) return Infinity;
+    return (index + 1) * this.seconds + this.overlap / 2;
+  }
+
+  /** A promise of the piece's AudioBuffer. */
+  buffer(index) {
+    const buffer = this.decoded.get(index) ?? this.#decode(this.pieces[index]);
+    buffer.catch(() => this.decoded.delete(index));
+    this.decoded.delete(index);
+    this.decoded.set(index, buffer);
+    if (this.decoded.size > Preview.KEPT) this.decoded.delete(this.decoded.keys().next().value);
+    return buffer;
+  }
+
+  async #decode(name) {
+    const encoded = byId(name)?.textContent ?? (await this.#readBeside(name));
+    return this.decoder.decodeAudioData(fromBase64(encoded));
+  }
+
+  // A page opened from disk may not fetch files, but it may run a script that carries one.
+  #readBeside(name) {
+    return new Promise((resolve, reject) => {
+      const script = document.createElement("script");
+      script.src = `./${encodeURIComponent(this.folder)}/${name}.js`;
+      script.onload = script.onerror = () => {
+        script.remove();
+        if (script.audio) resolve(script.audio);
+        else reject(new Error(`keep the folder “${this.folder}” beside this page`));
+      };
+      document.head.append(script);
+    });
+  }
+}

@@ -1,0 +1,330 @@
+"""The review page as a person uses it, opened from disk in headless Chromium."""
+
+import json
+import random
+import shutil
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from scipy.signal import correlate
+
+import smd_core as smd
+from smd_core import Span
+from smd_core.review import storing
+
+playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
+expect = playwright.expect
+
+QUIET = [
+    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync",
+]  # fmt: skip
+RATE = 16000
+SPANS = [
+    Span(0, 4, "speech", 0.9),
+    Span(4, 6, "music", 0.5),
+    Span(6, 10, "speech", 0.7),
+    Span(10, 12, "noise", 0.8),
+]
+PLAIN = [(span.start, span.end, span.label) for span in SPANS]
+
+# Notes what the page schedules, so that the browser can render the same again into an array.
+LISTEN = """
+window.scheduled = [];
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (...times) {
+  scheduled.push([this.buffer, ...times]);
+  start.apply(this, times);
+};
+window.heard = async (seconds) => {
+  const context = new OfflineAudioContext(1, 48000 * seconds, 48000);
+  for (const [buffer, when, offset, duration] of scheduled) {
+    const source = new AudioBufferSourceNode(context, { buffer });
+    source.connect(context.destination);
+    start.call(source, when - scheduled[0][1], offset, duration);
+  }
+  return [...(await context.startRendering()).getChannelData(0)];
+};
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("needs chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page in a new tab of one profile. No page may fail, or leave the disk."""
+    profile = browser.new_context(viewport={"width": 1280, "height": 760}, offline=True)
+    profile.add_init_script(LISTEN)
+    problems = []
+    profile.on("weberror", lambda error: problems.append(error.error))
+    profile.on("request", lambda r: r.url.startswith("file:") or problems.append(r.url))
+
+    def open_tab(path):
+        tab = profile.new_page()
+        tab.goto(path.as_uri())
+        expect(tab.get_by_role("option").first).to_be_visible()
+        return tab
+
+    yield open_tab
+    profile.close()
+    assert not problems
+
+
+def noise(seconds, seed=0):
+    slow = np.random.default_rng(seed).normal(0, 0.1, seconds * RATE // 8)
+    return soxr.resample(slow, 1, 8).astype(np.float32)
+
+
+@pytest.fixture
+def make(tmp_path):
+    def make_page(spans=SPANS, *, name="show", page="page.html", seconds=12, seed=0):
+        soundfile.write(tmp_path / f"{name}.wav", noise(seconds, seed), RATE)
+        smd.review(tmp_path / f"{name}.wav", tmp_path / page, "med", spans=spans)
+        return tmp_path / page
+
+    return make_page
+
+
+def press(tab, *keys):
+    for key in keys:
+        tab.keyboard.press(key)
+
+
+def download(tab):
+    with tab.expect_download() as started:
+        press(tab, "Control+s")
+    return started.value
+
+
+def saved(tab):
+    """The saved file's spans, with times rounded to what a mouse can reach."""
+    lines = [line.split("\t") for line in download(tab).path().read_text("utf-8").splitlines()]
+    return [(round(float(start), 1), round(float(end), 1), label) for start, end, label in lines]
+
+
+def point(tab, time, part="level", duration=12):
+    """Where a time is on the trace while all of the recording shows."""
+    box = tab.locator("#trace").bounding_box()
+    y = {"band": 10, "level": box["height"] / 2, "ruler": box["height"] - 5}[part]
+    return box["x"] + box["width"] * time / duration, box["y"] + y
+
+
+def drag(tab, start, end, duration=12):
+    tab.mouse.move(*point(tab, start, duration=duration))
+    tab.mouse.down()
+    tab.mouse.move(*point(tab, end, duration=duration), steps=4)
+    tab.mouse.up()
+
+
+def name_label(tab, text):
+    press(tab, "n")
+    tab.keyboard.type(text)
+    press(tab, "Enter")
+
+
+def test_review_correct_train_and_cut_clips(visit, cli, sample, tmp_path):
+    data = tmp_path / "data"
+    data.mkdir()
+    recording = shutil.copy(sample, data)
+    assert cli("review", recording, "-o", tmp_path / "page.html").returncode == 0
+    tab = visit(tmp_path / "page.html")
+    tab.mouse.click(*point(tab, 3, duration=60))
+    name_label(tab, "jingle")
+    file = download(tab)
+    assert file.suggested_filename == "sample.labels.txt"
+    file.save_as(data / file.suggested_filename)
+
+    def label_at(time, pipeline):
+        return next(span.label for span in smd.segment(sample, pipeline) if span.end > time)
+
+    assert cli("train", data, "-p", "default", "-o", tmp_path / "own.smd").returncode == 0
+    assert (label_at(3, "default"), label_at(3, tmp_path / "own.smd")) == ("music", "jingle")
+    assert label_at(15, tmp_path / "own.smd") == "speech"
+
+    assert cli("clips", recording, "--spans", data, "-o", tmp_path / "corpus").returncode == 0
+    rows = map(json.loads, (tmp_path / "corpus/manifest.jsonl").read_text().splitlines())
+    assert any(row["label"] == "jingle" and row["start"] < 3 < row["end"] for row in rows)
+
+
+def test_lists_the_least_confident_first_and_totals_each_label(visit, make):
+    tab = visit(make())
+    confidences = tab.locator("#queue .number:last-child").all_inner_texts()
+    assert confidences == ["50%", "70%", "80%", "90%"]
+    totals = [row.split() for row in tab.locator("#totals tr").all_inner_texts()]
+    assert totals == [
+        ["speech", "0:08.0", "67%"],
+        ["music", "0:02.0", "17%"],
+        ["noise", "0:02.0", "17%"],
+    ]
+    press(tab, "Enter")
+    expect(tab.get_by_role("option", selected=True)).to_contain_text("70%")
+    expect(tab.locator("#progress")).to_have_text("1 checked")
+    expect(tab.locator("#status")).to_be_empty()
+
+
+def test_a_relabelled_span_joins_its_like_and_undo_and_redo_retrace_it(visit, make):
+    tab = visit(make())
+    press(tab, "1")
+    expect(tab.locator("#status")).to_have_text("Unsaved changes")
+    assert saved(tab) == [(0, 10, "speech"), (10, 12, "noise")]
+    press(tab, "Control+z")
+    expect(tab.locator("#status")).to_have_text("Unsaved changes")
+    assert saved(tab) == PLAIN
+    tab.get_by_role("button", name="Redo").click()
+    assert saved(tab)[0] == (0, 10, "speech")
+
+
+def test_a_drag_moves_one_boundary_and_is_one_step_to_undo(visit, make):
+    tab = visit(make())
+    drag(tab, 6, 7.5)
+    assert saved(tab) == [PLAIN[0], (4, 7.5, "music"), (7.5, 10, "speech"), PLAIN[3]]
+    press(tab, "Control+z")
+    assert saved(tab) == PLAIN
+
+
+def test_a_drag_across_a_span_removes_it(visit, make):
+    tab = visit(make())
+    drag(tab, 10, 5)
+    assert saved(tab) == [*PLAIN[:2], (6, 12, "noise")]
+
+
+def test_splits_and_trims_at_the_playhead(visit, make):
+    tab = visit(make())
+    tab.mouse.click(*point(tab, 8, "ruler"))
+    press(tab, "s", "3")
+    tab.mouse.click(*point(tab, 9, "ruler"))
+    press(tab, "]")
+    tab.mouse.click(*point(tab, 5, "ruler"))
+    press(tab, "[")
+    assert saved(tab) == [
+        (0, 5, "speech"),
+        (5, 6, "music"),
+        (6, 8, "speech"),
+        (8, 9, "speech+music"),
+        (9, 12, "noise"),
+    ]
+
+
+def test_zooms_around_the_pointer(visit, make):
+    tab = visit(make())
+    tab.mouse.move(*point(tab, 9, "ruler"))
+    tab.mouse.wheel(0, -200)
+    tab.wait_for_function("review.view.length < 12")
+    tab.mouse.click(*point(tab, 9, "ruler"))
+    expect(tab.locator("#position")).to_have_text("0:09.00")
+    tab.mouse.click(*point(tab, 1, "ruler"))
+    expect(tab.locator("#position")).to_contain_text("0:03.")
+
+
+def test_a_label_file_keeps_its_gaps_and_cuts_and_a_gap_can_be_labelled(visit, make, tmp_path):
+    text = "1.000000\t3.123456\tspeech\n3.123456\t5.000000\tspeech\n7.000000\t9.000000\tapplause\n"
+    (tmp_path / "old.txt").write_text(text)
+    tab = visit(make(tmp_path / "old.txt"))
+    assert download(tab).path().read_text() == text
+    tab.mouse.click(*point(tab, 11))
+    name_label(tab, " Applause ")
+    tab.mouse.click(*point(tab, 2))
+    press(tab, "0")
+    assert saved(tab) == [(3.1, 5, "speech"), (7, 12, "applause")]
+
+
+def test_any_edits_leave_a_whole_timeline_and_can_all_be_undone(visit, make):
+    tab, chance = visit(make()), random.Random(0)
+    for _ in range(25):
+        tab.mouse.click(*point(tab, chance.uniform(0.1, 11.9), "ruler"))
+        press(tab, *chance.choices(["s", "s", "[", "]", "1", "2", ">", "<", "Control+z"], k=3))
+    spans = smd.read_labels(shutil.copy(download(tab).path(), make().with_name("edited.txt")))
+    assert (spans[0].start, spans[-1].end) == (0, 12) and len(spans) > len(SPANS)
+    assert all(left.end == right.start for left, right in pairwise(spans))
+    tab.reload()
+    while tab.get_by_role("button", name="Undo").is_enabled():
+        press(tab, "Control+z")
+    assert saved(tab) == PLAIN
+
+
+def test_edits_survive_a_reload_and_reach_a_second_tab(visit, make):
+    page = make()
+    first, second = visit(page), visit(page)
+    name_label(first, "advert")
+    expect(second.locator("#totals")).to_contain_text("advert")
+    second.mouse.click(*point(second, 11))
+    press(second, "5")
+    expect(first.locator("#totals")).to_contain_text("silence")
+    first.reload()
+    expect(first.locator("#status")).to_have_text("Unsaved changes")
+    assert [label for *_, label in saved(first)] == ["speech", "advert", "speech", "silence"]
+
+
+@pytest.mark.parametrize(
+    "other", [{"seed": 1}, {"name": "other"}, {"spans": [*SPANS[:3], Span(10, 12, "music")]}]
+)
+def test_edits_stay_out_of_a_page_with_other_audio_or_spans(visit, make, other):
+    press(visit(make()), "5")
+    assert saved(visit(make(**other)))[1] == PLAIN[1]
+    assert saved(visit(make()))[1] == (4, 6, "silence")
+
+
+def test_says_so_when_edits_cannot_be_kept(visit, make):
+    tab = visit(make())
+    tab.evaluate("() => { Storage.prototype.setItem = () => { throw new DOMException() } }")
+    press(tab, "5")
+    expect(tab.get_by_role("alert")).to_contain_text("Save before you close")
+    assert saved(tab)[1] == (4, 6, "silence")
+
+
+def test_names_and_labels_stay_text(visit, make):
+    name = '<!--<script>it\'s "#1" 100%\n$style &amp;'
+    labels = ["</script><b>x</b>", 'a\nb\t"c" #%41 $script', "__proto__"]
+    spans = [Span(4 * index, 4 * index + 4, label) for index, label in enumerate(labels)]
+    tab = visit(make(spans, name=name))
+    assert tab.locator("h1").text_content() == name
+    assert tab.locator("#queue .name").all_text_contents() == labels
+    assert not tab.locator("b").count()
+    assert [label for *_, label in saved(tab)] == [" ".join(text.split()) for text in labels]
+
+
+@pytest.mark.parametrize("most_embedded", [10**9, 0], ids=["embedded", "beside"])
+def test_plays_exactly_the_span_across_a_seam(visit, make, monkeypatch, most_embedded):
+    monkeypatch.setattr(storing, "MOST_EMBEDDED_BYTES", most_embedded)
+    tab = visit(make([Span(59.75, 60.5, "music", 0.5)], seconds=70, page="a #1 100%?.html"))
+    tab.get_by_role("option").first.click()
+    expect(tab.locator("#position")).to_have_text("1:00.50")
+    expect(tab.get_by_role("button", name="Play")).to_be_visible()
+
+    heard = soxr.resample(np.array(tab.evaluate("heard(1)")), 48000, RATE)
+    whole, start, length = noise(70), int(59.75 * RATE), int(0.75 * RATE)
+    assert correlate(whole, heard, "valid").argmax() == start
+    expected = whole[start : start + length]
+    for ours, theirs in zip(np.split(heard[:length], 25), np.split(expected, 25), strict=True):
+        assert np.corrcoef(ours, theirs)[0, 1] > 0.9
+    assert np.abs(heard[length + 200 :]).max() < 1e-3
+
+
+def test_says_which_folder_is_missing_when_the_page_moved_alone(visit, make, monkeypatch):
+    monkeypatch.setattr(storing, "MOST_EMBEDDED_BYTES", 0)
+    page = make()
+    shutil.rmtree(page.with_name("page.html.audio"))
+    tab = visit(page)
+    press(tab, "Space")
+    expect(tab.get_by_role("alert")).to_contain_text("page.html.audio")
+    expect(tab.get_by_role("button", name="Play")).to_be_visible()
+
+
+def test_ten_hours_of_spans_make_only_a_screenful_of_rows(visit, make):
+    spans = [Span(n, n + 1, ("speech", "music")[n % 2], 1 - n / 72000) for n in range(36000)]
+    with pytest.warns(smd.SmdWarning, match="labels run to 36000"):
+        tab = visit(make(spans))
+    expect(tab.get_by_role("option").first).to_contain_text("9:59:")
+    assert tab.get_by_role("option").count() < 40
+    press(tab, "a")
+    assert len(saved(tab)) == 36000
