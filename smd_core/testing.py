@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from smd_core.audio.blocks import Block, Floats
+from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.opening import as_source, open_audio
 from smd_core.errors import SmdError, UsageError, unknown
 from smd_core.extracting import extract_features
@@ -161,13 +161,16 @@ def _check_reader(trial: _Trial) -> None:
         source = trial.folder / "sound.wav"
         soundfile.write(source, bursts_then_chord(2, 16000), 16000)
     reader = trial.model(reader=trial.entry).pipeline.reader
-    first, second = (_decode(source, trial.registry, reader) for _ in range(2))
+    first = _decode(source, trial.registry, reader)
+    if isinstance(source, Pipe):
+        source.file.seek(0)
+    second = _decode(source, trial.registry, reader)
     _require(first, "it gave no blocks")
     for samples in first:
         _require(samples.dtype == np.float32 and samples.ndim == 2, "a block is not 2-D float32")
         _require(np.isfinite(samples).all(), "a block holds NaN or infinity")
-    joined = (np.concatenate([block.ravel() for block in blocks]) for blocks in (first, second))
-    _require(np.array_equal(*joined), "the same source gave other samples")
+    these, those = (np.concatenate(blocks, axis=None) for blocks in (first, second))
+    _require(np.array_equal(these, those), "the same source gave other samples")
 
 
 def _decode(source: object, registry: Registry, reader: Step | None = None) -> list[Floats]:

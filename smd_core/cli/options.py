@@ -1,8 +1,6 @@
 """Options that several commands share."""
 
 import functools
-import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,14 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import smd_core as smd
+from smd_core.batch.cores import all_cores
 
 if TYPE_CHECKING:
     from smd_core import Pipe
-
-
-def _all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
 
 plugin_option = click.option(
     "--plugin",
@@ -37,7 +31,7 @@ jobs_option = click.option(
     "-j",
     "--jobs",
     type=click.IntRange(min=1),
-    default=_all_cores,
+    default=all_cores,
     metavar="N",
     help="Cores to use.  [default: all]",
 )

@@ -90,4 +90,4 @@ class SilenceGate:
         limits = np.repeat(np.maximum(nearby - rule.below, rule.floor), FRAME_RATE)[: len(waiting)]
         self._waiting = waiting[len(limits) :]
         del self._nearby[: len(nearby)]
-        return np.less(waiting[: len(limits)], limits)
+        return waiting[: len(limits)] < limits

@@ -43,17 +43,25 @@ def train(
             with blame(f"{kind} {step.name!r}"):
                 offers = {"groups": examples.groups, "columns": columns}
                 call_offering(estimator.fit, offers, rows, examples.labels)
-            state[kind] = state_of(estimator, step.name)
+                state[kind] = state_of(estimator, step.name)
             if kind == "selector":
                 rows, columns = select(estimator, step.name, rows, columns)
             elif "classes_" not in state[kind]:
                 raise PluginError(f"classifier {step.name!r} did not set classes_ in fit")
-    return replace(
+    trained = replace(
         model,
         fitted=Fitted(state, examples.columns, _summary(own)),
         rehearsal=_rehearsal(examples, model.pipeline.rehearse),
         untrained_because="",
     )
+    try:  # the model holds only the saved arrays, so this shows whether they suffice
+        trained.probabilities(examples.rows[:1])
+    except PluginError as error:
+        raise PluginError(
+            f"{error}; a model keeps only the attributes that end in an underscore, so an "
+            "estimator with other fitted state needs smd.SklearnClassifier"
+        ) from error
+    return trained
 
 
 def _check_enough(examples: Examples, model: Model) -> None:

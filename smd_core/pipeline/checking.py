@@ -114,6 +114,8 @@ def _options(
         example = f"{{{next(iter(declared))}: ...}}" if declared else "{}"
         raise document.error(path, f"expected options such as {example}, got {given!r}")
     for name in given:
+        if str(name).isdecimal():  # within braces, 0,02 is a value and another key
+            raise document.error(path, "write numbers with a decimal point, not a comma")
         if name not in declared:
             raise document.error((*path, str(name)), unknown("option", name, declared))
     values = {}

@@ -4,10 +4,10 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import smd_pipelines
 from smd_core.errors import PipelineError, unknown
 from smd_core.pipeline import model_file
 from smd_core.pipeline.checking import KEYS, check
@@ -18,7 +18,7 @@ from smd_core.plugins.registry import Plugins, Registry, as_registry
 
 PipelineLike = str | os.PathLike[str] | Mapping[str, Any] | Model
 
-SHIPPED = Path(smd_pipelines.__file__).parent
+SHIPPED = Path(str(import_module("smd_pipelines").__file__)).parent
 _ROW_KEYS = ("sample_rate", "window", "hop", "features")
 _FITTED_KEYS = (*_ROW_KEYS, "selector", "classifier")
 _MAX_EXTENDS = 50

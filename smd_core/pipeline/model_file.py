@@ -92,7 +92,7 @@ def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Arrays]:
     for name in archive.namelist():
         if name.endswith(".npy"):
             folder, key = name.removesuffix(".npy").split("/")
-            if key.startswith("_"):
+            if key.startswith("_") or not (key.endswith("_") or folder == "rehearsal"):
                 raise ValueError(f"{name} is no fitted state")
             with archive.open(name) as member:
                 folders[folder][key] = read_array(member, allow_pickle=False)

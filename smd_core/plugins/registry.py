@@ -68,16 +68,16 @@ class Registry:
                 self._register(point.load(), point.value, origin)
             except Exception as error:
                 _warn_broken(f"{point.value} from {origin}", error)
-        for extra in dict.fromkeys(self.extras):
+        for extra in self.extras:
             origin = str(extra) if isinstance(extra, Path) else getattr(extra, "__name__", "Python")
             try:
                 module = _import_file(extra) if isinstance(extra, Path) else extra
-                self._register(module, repr(extra), origin)
+                self._register(module, origin if module is not extra else str(id(extra)), origin)
             except Exception as error:
                 raise UsageError(f"plugin {origin} failed to load: {describe(error)}") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _shared_registry, (self.extras,)
+        return as_registry, (self.extras,)
 
     def all(self, kind: str) -> dict[str, Plugin]:
         if kind not in self._found:
@@ -91,7 +91,7 @@ class Registry:
         return plugins[name]
 
     def _register(self, module: object, key: str, origin: str) -> None:
-        if self._manager.is_registered(module):
+        if key in self._origins or self._manager.is_registered(module):
             return
         self._manager.register(module, key)
         self._origins[key] = origin
@@ -130,12 +130,12 @@ def as_registry(plugins: Plugins = ()) -> Registry:
     if isinstance(plugins, Registry):
         return plugins
     extras = (plugins,) if isinstance(plugins, str) else tuple(plugins)
-    return Registry(extras) if extras else _shared_registry(())
+    return Registry(extras) if extras else _installed()
 
 
 @functools.cache
-def _shared_registry(extras: tuple[object, ...]) -> Registry:
-    return Registry(extras)
+def _installed() -> Registry:
+    return Registry()
 
 
 def _import_file(path: Path) -> object:

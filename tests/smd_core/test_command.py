@@ -1,0 +1,58 @@
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "no such file"), (b"", "empty"), (b"Notes on the recording.\n" * 50, "not")],
+)
+def test_an_unusable_file_gives_one_line_and_status_1(cli, tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "book.mp3").write_bytes(content)
+    result = cli("segment", "book.mp3", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (1, "")
+    (line,) = result.stderr.splitlines()
+    assert line.startswith("smd: error: book.mp3: ")
+    assert cause in line.lower()
+
+
+def test_a_misspelt_key_gives_one_line_and_status_2(cli, sample, tmp_path):
+    (tmp_path / "my.yaml").write_text("extends: default\nsmother: viterbi\n")
+    result = cli("segment", sample, "-p", "my.yaml", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "")
+    expected = "smd: error: my.yaml:2: smother: unknown key 'smother'; did you mean 'smoother'?\n"
+    assert result.stderr == expected
+
+
+def test_a_name_cannot_drive_the_terminal(cli, tmp_path):
+    result = cli("segment", "a\n\x1b[2J.wav", cwd=tmp_path)
+    assert result.stderr.startswith("smd: error: a\\n\\x1b[2J.wav: ")
+
+
+def test_help_imports_no_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "smd_core", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "segment" in result.stdout
+    assert "numpy" not in result.stderr
+
+
+def test_progress_shows_on_a_terminal_and_stays_out_of_the_results(cli, sample):
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "smd_core", "segment", sample]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=environment) as smd:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # how Linux ends a terminal's output
+            while part := os.read(screen, 4096):
+                shown += part
+        results = smd.stdout.read().decode()
+    os.close(screen)
+    assert b"0.02 of 0.02 h" in shown
+    plain = cli("segment", sample)
+    assert (results, plain.stderr) == (plain.stdout, "")

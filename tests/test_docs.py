@@ -1,0 +1,67 @@
+"""Runs the docs: each page's blocks in order, in a folder that has only examples/.
+
+A block whose first line is `# NAME.py` or `# NAME.yaml` is saved under that name. Other `python`
+blocks share one namespace, and `sh` blocks must succeed.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FILE_NAME = re.compile(r"# ([\w.]+\.(?:py|yaml))\n")
+
+
+def runnable_blocks(page):
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [
+        (kind, text) for kind, text in blocks if kind in ("sh", "python") or FILE_NAME.match(text)
+    ]
+
+
+@pytest.mark.parametrize("page", filter(runnable_blocks, PAGES), ids=lambda page: page.name)
+def test_a_pages_commands_and_code_run(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    installed = tmp_path / ".installed"  # keeps `pip install` out of the tests' own environment
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": str(installed),
+        "PIP_TARGET": str(installed),
+        "PIP_NO_DEPS": "1",
+        "MPLBACKEND": "agg",
+    }
+
+    def run(*command):
+        result = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"
+
+    program = ""
+    for kind, text in runnable_blocks(page):
+        if name := FILE_NAME.match(text):
+            (tmp_path / name[1]).write_text(text, encoding="utf-8")
+        elif kind == "sh":
+            run("bash", "-eo", "pipefail", "-c", text)
+        else:
+            program += text
+    run(sys.executable, "-c", program)
+
+
+@pytest.mark.parametrize("name", ["smd_modulation.py", "modulation.yaml", "pyproject.toml"])
+def test_the_tutorial_is_the_example_package(name):
+    tutorial = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    assert (ROOT / "examples/smd-modulation" / name).read_text(encoding="utf-8") in tutorial
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
