@@ -1,0 +1,81 @@
+import csv
+import json
+import subprocess
+
+import numpy as np
+import pytest
+import soundfile
+
+import smd_core as smd
+
+
+def test_segment_prints_what_it_saves(shop):
+    shop.record("in/cd/a.wav")
+    printed = shop.run("segment in/cd/a.wav").stdout
+    assert [line.split("\t")[2] for line in printed.splitlines()] == ["speech", "music"]
+    assert shop.run("segment in in/cd/a.wav").stdout == printed
+    assert shop.run("segment in -o out -f audacity -f RTTM").stdout == ""
+    assert shop.files("out")["cd/a.labels.txt"].decode() == printed
+    assert shop.files("out")["cd/a.rttm"].startswith(b"SPEAKER")
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("segment in", 2, "add -o DIR"),
+        ("segment in/a.wav -f csv -f json", 2, "add -o DIR"),
+        ("segment in/a.wav --raw 8000", 2, "--raw"),
+        ("segment in -o out --shard 3", 2, "I/N"),
+        ("segment in -o in/a.wav", 2, "is a file"),
+        ("segment gone.wav -f csv", 1, "gone.wav"),
+        ("clips gone.wav -o out", 1, "gone.wav"),
+    ],
+)
+def test_mistakes_are_named_and_write_nothing(shop, words, status, message):
+    shop.record("in/a.wav", "in/b.wav")
+    result = shop.run(words, status)
+    assert message in result.stderr and not result.stdout
+    assert not (shop.root / "out").exists()
+
+
+def test_spans_are_printed_while_the_pipe_is_open_and_a_closed_output_ends_it(shop):
+    shop.record("a.wav", seconds=60)
+    pcm = soundfile.read(shop.root / "a.wav", dtype="int16")[0].tobytes()
+    live = shop.start("segment - --raw 16000", stdin=subprocess.PIPE)
+    live.stdin.write(pcm * 2)
+    live.stdin.flush()
+    assert live.stdout.readline().endswith(b"\tspeech\n")
+    live.stdout.close()
+    live.stdin.close()
+    assert live.wait(timeout=60) == 141
+    assert live.stderr.read() == b""
+
+
+def test_standard_input_can_be_saved_and_cut(shop):
+    shop.record("a.wav")
+    for command in ("segment", "clips"):
+        with (shop.root / "a.wav").open("rb") as file:
+            summary = shop.run(f"{command} - -o out", stdin=file).stdout
+    assert summary.startswith("2 clips from 1 recording\n")
+    assert b"speech" in shop.files("out")["stdin.labels.txt"]
+    assert json.loads(shop.files("out")["manifest.jsonl"].splitlines()[0])["id"].startswith(
+        "stdin_"
+    )
+    assert shop.run("clips - -o out", 1, input="text").stderr.startswith("smd: error: stdin: ")
+
+
+def test_features_are_saved_exactly(shop):
+    shop.record("a.wav", seconds=130)
+    shop.pipeline.write_text("features: [med, lef]\n")
+    expected = smd.extract_features(shop.root / "a.wav", shop.pipeline)
+    shop.run("features a.wav -o out")
+    shop.run("features a.wav -o out -f csv")
+    with np.load(shop.root / "out/a.features.npz") as saved:
+        np.testing.assert_array_equal(saved["rows"], expected.rows)
+        np.testing.assert_array_equal(saved["times"], expected.times)
+        assert tuple(saved["columns"]) == expected.columns == ("med", "lef")
+    header, *rows = csv.reader(shop.files("out")["a.features.csv"].decode().splitlines())
+    assert header == ["start", "end", "med", "lef"]
+    table = np.array(rows, float)
+    np.testing.assert_array_equal(table[:, 2:].astype(expected.rows.dtype), expected.rows)
+    np.testing.assert_allclose(table[:, :2], expected.times)
