@@ -1,6 +1,5 @@
 """Audacity's label track."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from .tables import read_table
 def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
     """Audacity labels: start, end and label between tabs."""
     for span in spans:
-        label = re.sub(r"[^\S ]", " ", span.label)
+        label = " ".join(span.label.replace("\t", " ").splitlines())
         yield f"{span.start:.6f}\t{span.end:.6f}\t{label}\n"
 
 

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import smd_core as smd
 
 _CLOCK = r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)"
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _GROUPED = r"[1-9]\d{0,2}([.,'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
+_TIMELIKE = r"[-+−]?([.,]?\d([\d.,:'’\s]*\d|\.)?(e[-+]?\d+)?\s?(m?s|secs?)?|nan|inf)"
 _EITHER = r"[1-9]\d{0,2}[.,]\d{3}"  # 1,234: a fraction or a thousand
 
 
@@ -30,7 +32,7 @@ def read_text(path: Path) -> str:
 
 def is_time(text: str) -> bool:
     """Whether `text` is meant as a time, even a wrong one."""
-    return bool(re.fullmatch(r"[-+−]?([.,]?\d[\d.,:'’\se+-]*(m?s|secs?)?|nan|inf)", text.lower()))
+    return bool(re.fullmatch(_TIMELIKE, normalize("NFKC", text).lower()))
 
 
 def to_spans(rows: Iterable[Row], path: Path, *, decimal: str = "") -> list[smd.Span]:
@@ -96,7 +98,7 @@ def _span(cells: Mapping[str, str], marks: set[str]) -> smd.Span:
 
 def _seconds(cells: Mapping[str, str], name: str, marks: set[str]) -> float:
     typed = cells.get(name, "")
-    text = re.sub(r"(ms|secs?|s)$", "", typed.lower()).strip().removeprefix("+")
+    text = re.sub(r"(ms|secs?|s)$", "", normalize("NFKC", typed).lower()).strip().removeprefix("+")
     seconds = math.nan
     if re.fullmatch(_EITHER, text):
         if marks != {text[-4]}:

@@ -1,11 +1,11 @@
 """JSON, for scripts."""
 
+import functools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import smd_core as smd
-from smd_core.labels import NotLabelsError
 
 from .cells import read_text, to_spans
 from .tables import find_columns, has_times, to_row
@@ -38,13 +38,14 @@ def read(path: Path) -> list[smd.Span]:
         lists = (value for value in document.values() if _holds_spans(value))
         document = document.get("spans", next(lists, None))
     if document != [] and not _holds_spans(document):
-        raise NotLabelsError(f"{path}: found no list of objects with start, end and label")
+        raise smd.NotLabelsError(f"{path}: found no list of objects with start, end and label")
+    columns = functools.cache(lambda *keys: find_columns(list(keys)))
     rows = []
     for number, item in enumerate(document, 1):
         if not isinstance(item, dict):
             raise smd.InputError(f"{path}, span {number}: {item!r} needs a start, end and label")
         cells = ["" if value is None else str(value).strip() for value in item.values()]
-        rows.append(to_row(f"span {number}", cells, find_columns(list(item))))
+        rows.append(to_row(f"span {number}", cells, columns(*item)))
     return to_spans(rows, path)
 
 

@@ -4,11 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import smd_core as smd
-from smd_core.labels import NotLabelsError
 
 from .cells import Row, is_time, read_text, to_spans
 
@@ -22,8 +22,10 @@ _HEADINGS = {
 }
 _UNITS = r"(?:time)?(?:in)?(?:s|secs?|seconds|(ms|msec|milliseconds))?"
 _FORMULA = r"'*\s*[-=+@]"
+_ESCAPE = re.compile(f"^'(?={_FORMULA})")
+_SPREADSHEET_ERROR = r"#+|#N/A|#[A-Z/0]+[!?]"
 
-Lines = list[tuple[int, list[str]]]
+Line = tuple[int, list[str]]  # its number and its cells
 
 
 class Column(NamedTuple):
@@ -64,9 +66,11 @@ def has_times(columns: dict[str, Column]) -> bool:
 
 
 def to_row(place: str, cells: list[str], columns: dict[str, Column]) -> Row:
-    filled = {name: column for name, column in columns.items() if any(cells[column.position :][:1])}
-    named = {name: cells[position] + unit for name, (position, unit) in filled.items()}
-    return Row(place, dict.fromkeys(columns, "") | named)
+    named = {}
+    for name, (position, unit) in columns.items():
+        cell = cells[position] if position < len(cells) else ""
+        named[name] = cell and cell + unit
+    return Row(place, named)
 
 
 def read_table(path: Path, *, quoting: bool) -> Table:
@@ -76,38 +80,49 @@ def read_table(path: Path, *, quoting: bool) -> Table:
         return Table([], [])
     delimiter = _delimiter(text, path)
     quoting = delimiter in ",;|" or (delimiter == "\t" and (quoting or text.startswith('"')))
-    lines = list(_split_csv(text, delimiter, path) if quoting else _split_plainly(text))
-    lines = [(number, cells) for number, cells in lines if any(cells) and not _is_remark(cells)]
+    split = _split_csv(text, delimiter, path) if quoting else _split_plainly(text, delimiter)
+    lines = [(number, cells) for number, cells in split if any(cells) and not _is_remark(cells)]
     header, columns, body = _layout(lines, path)
-    width = len(header or body[0][1])
     rows = []
     for number, cells in body:
-        if delimiter == "," and any(cells[width:]):
+        if delimiter == "," and any(cells[len(header or body[0][1]) :]):
             raise smd.InputError(
-                f"{path}, line {number}: {','.join(cells)!r} has more than {width} columns; "
+                f"{path}, line {number}: {','.join(cells)!r} has too many columns; "
                 "write decimals with a dot, and put quotes around a label with a comma"
             )
         if quoting:
-            cells = [re.sub(f"^'(?={_FORMULA})", "", cell) for cell in cells]
+            cells = [_ESCAPE.sub("", cell) for cell in cells]
         rows.append(to_row(f"line {number}", cells, columns))
-    return Table(header, to_spans(rows, path, decimal="," if delimiter == ";" else "."))
+    spans = to_spans(rows, path, decimal="," if delimiter == ";" else ".")
+    return Table(header, spans[:-1] if _ends_in_total(spans) else spans)
+
+
+def _ends_in_total(spans: list[smd.Span]) -> bool:
+    """Whether the last row is a spreadsheet's sum of the columns."""
+    if len(spans) < 3 or spans[-1].label.lower() not in ("total", "sum"):
+        return False
+    return abs(spans[-1].end - sum(span.end for span in spans[:-1])) < 0.01
 
 
 def _delimiter(text: str, path: Path) -> str:
     """The delimiter under which a line first looks like a header or a span."""
     for line in text.split("\n", 100)[:100]:
-        for delimiter in "\t;|, ":
-            cells = [
-                cell.strip(' "') for cell in line.split(delimiter if delimiter != " " else None)
-            ]
-            if delimiter == "," and re.match(r"\s*[\d,]+\s+\d", line):
-                continue  # decimal commas between spaces
-            if not _is_remark(cells) and (_is_header(cells) or _is_span(cells)):
+        words = line.split()
+        spaced = _starts_with_times(words)
+        for delimiter in "\t;|,":
+            cells = [cell.strip(' "') for cell in line.split(delimiter)]
+            # Times between spaces may have decimal commas.
+            if _is_header(cells) or (_is_span(cells) and not (delimiter == "," and spaced)):
                 return delimiter
-    raise NotLabelsError(f"{path}: found no rows of start, end and label")
+        if spaced or len(find_columns(words)) == len(words) > 2:
+            return " "
+    certain = path.name.lower().endswith(("labels.txt", ".ina.csv", ".segments"))
+    raise (smd.InputError if certain else smd.NotLabelsError)(
+        f"{path}: found no row of start, end and label, such as: 0 12.5 speech"
+    )
 
 
-def _split_csv(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+def _split_csv(text: str, delimiter: str, path: Path) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     number = 1
     try:
@@ -118,42 +133,55 @@ def _split_csv(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, lis
         raise smd.InputError(f"{path}, line {number}: {error}; check its quotes") from None
 
 
-def _split_plainly(text: str) -> Iterator[tuple[int, list[str]]]:
+def _split_plainly(text: str, delimiter: str) -> Iterator[Line]:
+    """Audacity's way, but also with spaces or extra tabs where someone typed a row."""
     for number, line in enumerate(text.split("\n"), 1):
-        cells = [cell.strip() for cell in line.strip().split("\t")]
-        if len(cells) == 2 and is_time(cells[0]) and not is_time(cells[1].split()[0]):
-            cells.insert(0, cells[0])  # Audacity's short form of a point label
-        elif len(cells) < 3 or not all(cells[:2]):
-            cells = line.strip().split(maxsplit=2)
+        if line.startswith("\\"):  # the frequencies of the label above
+            continue
+        cells = [cell.strip() for cell in line.rstrip().split("\t")]
+        words = line.strip().split(maxsplit=2)
+        tabbed = _starts_with_times(cells) and len(cells) > 2 and cells[2]
+        if not tabbed and (_starts_with_times(words) or (delimiter == " " and len(cells) == 1)):
+            cells = words
+        elif len(cells) == 2 and is_time(cells[0]) and not is_time(words[1]):
+            cells.insert(0, cells[0])  # the short form of a point label
         yield number, cells
 
 
 def _is_remark(cells: list[str]) -> bool:
-    """A comment, or the frequencies that Audacity puts under a label."""
-    remark = bool(cells) and cells[0].startswith(("#", "\\"))
-    return remark and not _is_header(cells) and (cells[0] == "\\" or not _is_span(cells[:3]))
+    if not cells[0].startswith("#") or _is_header(cells) or _starts_with_times(cells[1:]):
+        return False
+    return not re.fullmatch(_SPREADSHEET_ERROR, cells[0]) or not any(cells[1:])
 
 
 def _is_header(cells: list[str]) -> bool:
-    columns = find_columns(cells)
-    return has_times(columns) and 3 * len(columns) > sum(map(bool, cells))
+    return has_times(find_columns(cells))
 
 
 def _is_span(cells: list[str]) -> bool:
-    return sum(map(is_time, cells[:3])) >= 2
+    return _starts_with_times(cells) or (len(cells) == 3 and _starts_with_times(cells[1:]))
 
 
-def _layout(lines: Lines, path: Path) -> tuple[list[str], dict[str, Column], Lines]:
+def _starts_with_times(cells: list[str]) -> bool:
+    return len(cells) > 1 and is_time(cells[0]) and is_time(cells[1])
+
+
+def _layout(lines: list[Line], path: Path) -> tuple[list[str], dict[str, Column], list[Line]]:
     """The header, the columns and the rows of spans. Titles above them are left out."""
-    for index, (number, cells) in enumerate(lines):
-        if _is_header(cells):
-            columns = find_columns(cells)
+    top = list(takewhile(lambda line: not _is_span(line[1]), lines))
+    for index, (number, header) in enumerate(top):
+        if _is_header(header):
+            columns = find_columns(header)
             if "label" not in columns:
                 raise smd.InputError(f"{path}, line {number}: no column is headed 'label'; add one")
-            return cells, columns, [line for line in lines[index:] if line[1] != cells]
-        if any(map(is_time, cells[:2])) and len(cells) > 1:
-            if index and sum(map(bool, lines[index - 1][1])) >= 3:
-                break
-            order = ("start", "end", "label") if is_time(cells[0]) else ("label", "start", "end")
-            return [], {name: Column(place) for place, name in enumerate(order)}, lines[index:]
-    raise smd.InputError(f"{path}: its columns are unclear; head them start, end and label")
+            return header, columns, [line for line in lines[index:] if line[1] != header]
+    # A row with one bad time is no title, and neither is a header in words that we do not know.
+    body = list(dropwhile(lambda line: sum(map(bool, line[1])) < 2, lines))
+    number, first = body[0] if body else (1, [])
+    if not any(map(is_time, first[:3])) or (any(first[3:]) and all(map(is_time, first[:3]))):
+        raise smd.InputError(
+            f"{path}, line {number}: the columns {first} are unclear; head them start, end, label"
+        )
+    label_first = len(top) < len(lines) and not is_time(lines[len(top)][1][0])
+    order = ("label", "start", "end") if label_first else ("start", "end", "label")
+    return [], {name: Column(position) for position, name in enumerate(order)}, body

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from unicodedata import normalize
 
 from smd_core.errors import InputError
 from smd_core.spans import BOTH, MUSIC, NOISE, SILENCE, SPEECH, Span
@@ -15,11 +16,11 @@ SLIP = 0.02  # seconds of overlap that are put down to rounding or an unsteady h
 
 def usual_spelling(label: str) -> str:
     """`speech` for `Speech`, `speech+music` for `Music & Speech`; other labels are only trimmed."""
-    label = label.strip()
-    parts = [part.strip() for part in re.split(r"[+&]|\sand\s", label.lower())]
+    word = normalize("NFKC", label).lower().strip().removesuffix(".")
+    parts = [part.strip() for part in re.split(r"[+&]|\sand\s", word)]
     if sorted(parts) == [MUSIC, SPEECH]:
         return BOTH
-    return label.lower() if label.lower() in (SPEECH, MUSIC, NOISE, SILENCE) else label
+    return word if word in (SPEECH, MUSIC, NOISE, SILENCE) else normalize("NFC", label).strip()
 
 
 def tidy(spans: Iterable[Span], path: Path) -> list[Span]:
