@@ -4,14 +4,17 @@ class Queue {
   static ROW = 30;
 
   constructor(review) {
-    Object.assign(this, { review, box: byId("queue") });
+    Object.assign(this, { review, box: byId("queue"), sortedBy: [] });
     this.box.onscroll = () => review.redraw("queue");
   }
 
   /** A corrected span keeps the model's confidence, and so its place. */
   sort() {
     const { list } = this.review.spans;
-    const confidences = Float64Array.from(list, (span) => span.confidence ?? 1);
+    const confidences = list.map((span) => span.confidence ?? 1);
+    const same = (confidence, index) => confidence === this.sortedBy[index];
+    if (confidences.length === this.sortedBy.length && confidences.every(same)) return;
+    this.sortedBy = confidences;
     this.order = [...list.keys()].sort((a, b) => confidences[a] - confidences[b]);
     this.box.firstChild.style.height = `${list.length * Queue.ROW}px`;
   }
