@@ -1,4 +1,5 @@
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +7,7 @@ import click
 
 import smd_core as smd
 from smd_core.cli.options import as_input, channel_option, jobs_option, plugin_option
+from smd_core.cli.reporting import progress
 
 
 def _numbers(text: str) -> range:
@@ -69,4 +71,9 @@ def command(
     DATA is as for `smd train`.
     """
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    smd.plot(kind, list(map(as_input, inputs)), picture, pipeline=pipelines, **given)
+    sources = list(map(as_input, inputs))
+    with progress() as bar:
+        figure = smd.plot(
+            kind, sources, picture, pipeline=pipelines, listener=bar.listener, **given
+        )
+    sys.exit(1 if figure.failures else 0)

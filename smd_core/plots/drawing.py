@@ -3,11 +3,12 @@
 import importlib
 import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from smd_core.engine.analysis import Listener
 from smd_core.errors import UsageError, unknown
 from smd_core.files import atomic
 from smd_core.pipeline.loading import PipelineLike
@@ -15,7 +16,7 @@ from smd_core.plots.request import Request
 from smd_core.plugins.registry import Plugins, as_registry
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from smd_core.plots.style import Picture
 
 KINDS = ("timeline", "imfs", "hilbert", "histogram", "tsne", "roc")  # each is a module with `draw`
 
@@ -30,13 +31,15 @@ def plot(
     sample_rate: int | None = None,
     channel: int | None = None,
     jobs: int = 1,
+    listener: Callable[[], Listener] = Listener,
     **options: Any,
-) -> "Figure":
+) -> "Picture":
     """Draw a picture, save it if `picture` names a file, and return the matplotlib figure.
 
     kind: one of `KINDS`. docs/plots.md lists the inputs and `options` of each.
     inputs: one input, or a list of them.
     pipeline: one pipeline, or a list of pipelines to compare.
+    listener: is called for a `Listener` per recording.
     """
     if kind not in KINDS:
         raise UsageError(unknown("kind of plot", kind, KINDS))
@@ -50,11 +53,18 @@ def plot(
         raise UsageError(f"{kind}: {unknown('option', min(foreign), known)}")
     format = None if picture is None else picture_format(Path(picture))
     request = Request(
-        _listed(inputs), _listed(pipeline), as_registry(plugins), sample_rate, channel, jobs
+        _listed(inputs),
+        _listed(pipeline),
+        as_registry(plugins),
+        sample_rate,
+        channel,
+        jobs,
+        listener,
     )
     with styled():
         figure = Picture(layout="constrained")
         draw(figure, request, **options)
+        figure.failures = request.failures
         if picture is not None:
             with atomic(Path(picture)) as partial:
                 figure.savefig(partial, format=format)

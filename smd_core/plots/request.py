@@ -2,14 +2,14 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from smd_core.audio.blocks import Block, Floats
+from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.mixing import mono
 from smd_core.audio.opening import as_source, open_audio, source_name
 from smd_core.batch.finding import find_recordings
@@ -21,7 +21,7 @@ from smd_core.learning.examples import Examples, extract_examples
 from smd_core.pipeline.loading import PipelineLike, load
 from smd_core.pipeline.model import Model
 from smd_core.plugins.registry import Registry
-from smd_core.segmenting import Reading, segment
+from smd_core.segmenting import Listener, Reading, segment
 from smd_core.spans import SILENCE
 from smd_core.timeline import Timeline
 
@@ -59,6 +59,8 @@ class Request:
     sample_rate: int | None
     channel: int | None
     jobs: int
+    listener: Callable[[], Listener]
+    failures: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not self.inputs:
@@ -93,9 +95,13 @@ class Request:
         """The rows of labelled data, as `train` and `evaluate` take it."""
         if isinstance(self.inputs[0], Examples):
             return self.inputs[0]
+        if not all(isinstance(given, str | os.PathLike) for given in self.inputs):
+            raise UsageError("this plot needs labelled data: folders, or files with label files")
         if self.channel is not None:
             raise UsageError("labelled data is read with its channels mixed; leave the channel out")
-        return extract_examples(self.inputs, model, jobs=self.jobs)
+        examples = extract_examples(self.inputs, model, jobs=self.jobs, listener=self.listener)
+        self.failures.extend(examples.failures)
+        return examples
 
     def examples(self, model: Model) -> tuple[Examples, str]:
         """Rows with labels and a title. A lone recording without labels is given smd's own."""
@@ -106,6 +112,8 @@ class Request:
         )
         if others or labelled:
             return self.labelled(model), pipeline_name(model)
+        if isinstance(source, Pipe):
+            raise UsageError("this plot reads its recording twice, so give a file and no pipe")
         timeline = segment(source, plugins=self.registry, **self._reading)
         features = extract_features(source, model, **self._reading)
         spans = np.searchsorted([span.start for span in timeline], features.times.mean(axis=1)) - 1
@@ -118,7 +126,7 @@ class Request:
 
     @property
     def _reading(self) -> Reading:
-        return Reading(channel=self.channel, jobs=self.jobs)
+        return Reading(channel=self.channel, jobs=self.jobs, listener=self.listener())
 
     def _sources(self) -> list[object]:
         """The inputs, with each folder replaced by its recordings."""

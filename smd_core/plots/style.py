@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,12 @@ INK, FAINT = "#333a40", "#e4e6e8"
 
 
 class Picture(Figure):
-    """A figure that shows itself in a notebook, although pyplot does not know of it."""
+    """A figure that shows itself in a notebook, although pyplot does not know of it.
+
+    `failures` says which files of the labelled data could not be read, and were left out.
+    """
+
+    failures: Sequence[str] = ()
 
     def _repr_png_(self) -> bytes:
         png = io.BytesIO()

@@ -88,12 +88,12 @@ def test_imfs_part_two_tones_of_the_chosen_excerpt():
 
 def test_hilbert_follows_a_chirp():
     time = np.arange(2 * RATE) / RATE
-    chirp = np.sin(2 * np.pi * (200 * time + 250 * time**2))
+    chirp = np.sin(2 * np.pi * (100 * time + 125 * time**2))
     (image,) = smd.plot("hilbert", chirp, sample_rate=RATE).axes[0].images
     energy, (start, end, low, high) = image.get_array(), image.get_extent()
     ridge = low + (energy.argmax(axis=0) + 0.5) * (high - low) / len(energy)
     assert image.origin == "lower"
-    assert ridge[5:-5] == pytest.approx(200 + 500 * np.linspace(start, end, 600)[5:-5], abs=30)
+    assert ridge[5:-5] == pytest.approx(100 + 250 * np.linspace(start, end, 600)[5:-5], abs=20)
 
 
 @pytest.mark.parametrize("kind", ["timeline", "imfs", "hilbert"])
@@ -189,6 +189,15 @@ def test_a_mistake_is_named_and_writes_nothing(cli, sample, tmp_path, words, sta
     result = cli("plot", *words.split(), sample, "-o", tmp_path / "picture.png")
     assert result.returncode == status and message in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_broken_clip_is_left_out_and_the_exit_status_tells(cli, tmp_path):
+    (tmp_path / "music").mkdir()
+    soundfile.write(tmp_path / "music" / "good.wav", tone(100) / 2, RATE)
+    (tmp_path / "music" / "broken.wav").write_text("no audio")
+    result = cli("plot", "histogram", tmp_path, "-o", tmp_path / "picture.png")
+    assert result.returncode == 1 and "broken.wav" in result.stderr
+    assert (tmp_path / "picture.png").exists()
 
 
 def test_a_picture_never_takes_a_recording_s_place(tmp_path):
