@@ -1,6 +1,5 @@
 """Walking through a recording, which may be several files end to end."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,49 +9,28 @@ from av.container import InputContainer
 
 import smd_core as smd
 
-from . import containers, riff
+from . import containers, riff, starts
 from .decoding import UNTIMED, Decoder
-from .feed import Feed, Mark
+from .feed import Feed
 from .lengths import Length
 from .samples import CUT_SHORT
 from .track import Items, Track
 
-_ID3 = Mark(b"ID3", rb"[\2-\4]\0[\0\x10\x20\x40\x80\xc0][\0-\x7f]{4}")
-# The formats that people join by concatenating, and how each file in them begins.
-MARKS = {
-    "aac": _ID3,
-    "mp3": _ID3,
-    "flac": Mark(b"fLaC", rb"[\0\x80]\0\0\x22"),
-    "ogg": Mark(b"OggS", rb"\0\x02\0{8}"),
-    "wav": Mark(b"RIFF", rb"....WAVE"),
-}
-# FFmpeg looks past junk for MP3 and AAC frames, but not for the starts of these containers.
-_CONTAINER = re.compile(
-    b"|".join(b"".join(MARKS[name]) for name in ("flac", "ogg"))
-    + rb"|\x1aE\xdf\xa3.{1,40}(?:webm|matroska)|(?:G[\0-\x5f].{186}){8}",
-    re.DOTALL,
-)
-_CLEAN_START = re.compile(
-    rb"ID3|\xff[\xe0-\xff]|RIFF|RF64|riff|FORM|caff|\.snd|FLV|0&\xb2u|....(?:ftyp|moov|mdat)",
-    re.DOTALL,
-)
 TS_PACKET_SIZES = (188, 192, 204)
-MAX_JUNK, MAX_LIVE_JUNK = 1 << 20, 1 << 12
-MAX_PROBED_TAG = 1 << 19  # FFmpeg takes whatever follows a much larger tag in a pipe for MP3
 
 
 @contextmanager
 def read_file(path: Path) -> Iterator[smd.Audio]:
     with path.open("rb") as file:
         feed, track = Feed(file), Track(path.stat().st_size)
-        if _drop_junk(feed, MAX_JUNK):
+        if starts.skip_lead_in(feed, starts.MAX_JUNK):
             with _read_feed(feed, track) as audio:
                 yield audio
             return
         with containers.open_file(path) as container:
             duration = max(0, container.duration or 0) / av.time_base or None
             chapters, demuxer = containers.chapters(container), containers.demuxer_of(container)
-            if demuxer in MARKS:
+            if demuxer in starts.MARKS:
                 container.close()
                 endless = demuxer == "wav" and riff.surplus(path)[:4] not in (b"", b"RIFF")
                 items = _parts(feed, demuxer, track, endless=endless)
@@ -64,29 +42,16 @@ def read_file(path: Path) -> Iterator[smd.Audio]:
 @contextmanager
 def read_pipe(pipe: smd.Pipe) -> Iterator[smd.Audio]:
     feed = Feed(pipe.file)
-    if (head := feed.peek(10)).startswith(b"ID3"):
-        size = sum(byte << 7 * place for place, byte in enumerate(head[:5:-1]))
-        feed.drop(10 + size if size > MAX_PROBED_TAG else 0)
-    _drop_junk(feed, MAX_LIVE_JUNK)
+    starts.skip_lead_in(feed, starts.MAX_LIVE_JUNK)
     with _read_feed(feed, Track(None)) as audio:
         yield audio
-
-
-def _drop_junk(feed: Feed, limit: int) -> bool:
-    """Skip whatever precedes a container, and tell whether anything did."""
-    head = feed.peek(64)
-    if _CLEAN_START.match(head) or _CONTAINER.match(head):
-        return False
-    junk = found.start() if (found := _CONTAINER.search(feed.peek(limit))) else 0
-    feed.drop(junk)
-    return junk > 0
 
 
 @contextmanager
 def _read_feed(feed: Feed, track: Track) -> Iterator[smd.Audio]:
     with containers.open_pipe(feed) as container:
         chapters, demuxer = containers.chapters(container), containers.demuxer_of(container)
-        if demuxer in MARKS:
+        if demuxer in starts.MARKS:
             items = _parts(feed, demuxer, track)
         else:
             feed.stop_probing()
@@ -106,7 +71,9 @@ def _whole(container: InputContainer, track: Track, feed: Feed | None = None) ->
 
 def _parts(feed: Feed, demuxer: str, track: Track, *, endless: bool = False) -> Items:
     """Decode each joined file with a demuxer of its own. An `endless` WAV outruns its header."""
-    feed.split_at(MARKS[demuxer])
+    feed.split_at(starts.MARKS[demuxer])
+    if demuxer == "aac":
+        starts.skip_to_adts(feed)
     codec = None
     while feed.next_part():
         start, claimed = feed.position, riff.claimed_size(feed.peek(8))

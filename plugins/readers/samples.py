@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 import smd_core as smd
 
 # Samples in a block, over all channels: enough to hide Python's overhead, few enough for the cache.
-BLOCK_SAMPLES = 1 << 17
+BLOCK_SAMPLES = 1 << 19
 CUT_SHORT = "the audio is cut short"
 
 

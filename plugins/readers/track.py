@@ -14,8 +14,10 @@ Items = Iterator[smd.Block | smd.Damage]
 LIVE_BLOCK = 0.1  # seconds
 # Even digital silence takes more bytes a second than this, in any real encoder.
 MIN_BYTE_RATE = 8
-FREE_SECONDS = 3600
+MAX_FILL = 100  # times the audio that was decoded
+FREE_SECONDS = 3600  # beyond either limit
 LOST = "audio is damaged or missing"
+TOO_LONG = "it expands to far more audio than its size can hold"
 
 
 class Track:
@@ -72,6 +74,8 @@ class Track:
 
     def fill(self, seconds: float) -> Items:
         """Put silence for lost audio ahead of what has gathered."""
+        if self._filled + seconds > FREE_SECONDS + MAX_FILL * (self.time - self._filled):
+            raise smd.InputError(TOO_LONG)
         yield smd.Damage(self._sent, self._sent + seconds, LOST)
         self._filled += seconds
         frames, size = round(seconds * self.rate), block_frames(self._channels)
@@ -95,5 +99,5 @@ class Track:
     def _block(self, samples: smd.Floats) -> smd.Block:
         self._sent += len(samples) / self.rate
         if self._sent > FREE_SECONDS + max(self._size, self.good_bytes) / MIN_BYTE_RATE:
-            raise smd.InputError("it expands to far more audio than its size can hold")
+            raise smd.InputError(TOO_LONG)
         return smd.Block(samples, self.rate, self._bits)

@@ -14,6 +14,10 @@ from smd_core.audio.checking import checked
 from smd_core.errors import InputError, UsageError
 from smd_core.plugins.registry import Registry, Step
 
+# glibc hands each freed block of a few MB back to the system, and faulting the pages in again costs
+# a tenth of MP3 decoding. Once it has freed a larger one, it keeps them (mallopt(3)).
+np.empty(24 << 20, np.uint8)
+
 
 def as_source(source: object, sample_rate: int | None = None) -> object:
     """Turn what a caller passes into what readers take."""
@@ -31,6 +35,13 @@ def source_name(source: object) -> str:
     if isinstance(source, Path):
         return str(source)
     return "stdin" if isinstance(source, Pipe) else "audio"
+
+
+def is_live(source: object) -> bool:
+    """Whether a source arrives over time: a `Pipe`, or a path such as /dev/stdin."""
+    if isinstance(source, Path):
+        return source.is_fifo() or source.is_char_device()
+    return isinstance(source, Pipe)
 
 
 def is_audio(path: Path, registry: Registry) -> bool:
@@ -52,7 +63,7 @@ def open_audio(source: object, registry: Registry, reader: Step | None = None) -
     name = source_name(source)
     with ExitStack() as stack:
         with _naming(name):
-            if isinstance(source, Path) and (source.is_fifo() or source.is_char_device()):
+            if isinstance(source, Path) and is_live(source):
                 source = Pipe(stack.enter_context(source.open("rb", buffering=0)))
             step = _choose(source, registry, reader)
             read = registry.get("reader", step.name).thing.read

@@ -1,0 +1,58 @@
+"""Where a file begins among other bytes: after junk, after a tag, or after another file."""
+
+import re
+
+from .feed import Feed, Mark
+
+MAX_JUNK, MAX_LIVE_JUNK = 1 << 20, 1 << 12  # bytes that are searched
+MAX_PROBED_TAG = 1 << 19  # FFmpeg takes whatever follows a much larger tag for MP3
+
+_ID3 = Mark(b"ID3", rb"[\2-\4]\0[\0\x10\x20\x40\x80\xc0][\0-\x7f]{4}")
+# The formats that people join by concatenating, and how each file in them begins.
+MARKS = {
+    "aac": _ID3,
+    "mp3": _ID3,
+    "flac": Mark(b"fLaC", rb"[\0\x80]\0\0\x22"),
+    "ogg": Mark(b"OggS", rb"\0\x02\0{8}"),
+    "wav": Mark(b"RIFF", rb"....WAVE"),
+}
+# FFmpeg looks past junk for MP3 and AAC frames, but not for the starts of these containers.
+_CONTAINER = re.compile(
+    b"|".join(b"".join(MARKS[name]) for name in ("flac", "ogg"))
+    + rb"|\x1aE\xdf\xa3.{1,40}(?:webm|matroska)|(?:G[\0-\x5f].{186}){8}",
+    re.DOTALL,
+)
+_CLEAN = re.compile(
+    rb"ID3|\xff[\xe0-\xff]|RIFF|RF64|riff|FORM|caff|\.snd|FLV|0&\xb2u|....(?:ftyp|moov|mdat)",
+    re.DOTALL,
+)
+_ADTS = re.compile(rb"\xff[\xf0\xf1\xf8\xf9]")
+_LONGEST_ADTS = 1 << 13
+
+
+def skip_lead_in(feed: Feed, limit: int) -> bool:
+    """Drop junk or a huge tag, and tell whether FFmpeg would have been misled by it."""
+    head = feed.peek(64)
+    if head.startswith(b"ID3"):
+        size = sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
+        if size <= MAX_PROBED_TAG:
+            return False
+        feed.drop(10 + size)
+        return bool(_ADTS.match(feed.peek(2)) or _CONTAINER.match(feed.peek(64)))
+    if _CLEAN.match(head) or _CONTAINER.match(head):
+        return False
+    junk = found.start() if (found := _CONTAINER.search(feed.peek(limit))) else 0
+    feed.drop(junk)
+    return junk > 0
+
+
+def skip_to_adts(feed: Feed) -> None:
+    """Drop junk before AAC frames: FFmpeg would take some for a frame, and swallow real ones."""
+    if feed.peek(3) == b"ID3" or _ADTS.match(feed.peek(2)):
+        return
+    data = feed.peek(3 * _LONGEST_ADTS)
+    for found in _ADTS.finditer(data):
+        size = int.from_bytes(data[found.start() + 3 : found.start() + 6]) >> 5 & _LONGEST_ADTS - 1
+        if size and data.startswith(data[found.start() : found.start() + 3], found.start() + size):
+            feed.drop(found.start())
+            return
