@@ -3,6 +3,8 @@ sample_rate: 16000
 window: 2.5
 hop: 0.5
 features:
-  - med
+- med
 classifier: threshold
-smoother: viterbi
+smoother:
+  viterbi:
+    switch_cost: 1.0

@@ -1,0 +1,10 @@
+description: Share of low-energy frames and a threshold (Kacprzak and Ziółko, 2013)
+sample_rate: 16000
+window: 2.5
+hop: 0.5
+features:
+- lef
+classifier: threshold
+smoother:
+  viterbi:
+    switch_cost: 1.0
