@@ -123,8 +123,11 @@ def test_deltas(samples):
 def test_a_tone_has_its_own_amplitude_and_frequency():
     tone = np.sin(2 * np.pi * 250 * np.arange(RATE) / RATE).astype(np.float32)
     for part, expected in [("signal", tone), ("amplitude", 1), ("frequency", 250)]:
-        rows = FEATURES["imfs"](smd.Window(tone / 4, RATE), part=part, imfs=3).reshape(3, -1)
-        np.testing.assert_allclose(rows[0], expected, atol=0.01)
+        features = [{"imfs": {"part": part, "imfs": 3}}]
+        pipeline = {"sample_rate": RATE, "window": 1.5, "features": features}
+        rows = smd.extract_features(tone / 4, pipeline, sample_rate=RATE).rows.reshape(3, 12000)
+        np.testing.assert_allclose(rows[0, :RATE], expected, atol=0.01)
+        assert not rows[0, RATE:].any()
         assert not rows[1:].any()
 
 

@@ -24,7 +24,7 @@ Sifts = Annotated[
 
 @smd.feature(shortest=0.01)
 def imfs(
-    window: smd.Window,
+    chunk: smd.Chunk,
     *,
     part: Annotated[
         Literal["signal", "amplitude", "frequency"], "the IMFs, their amplitudes, or their Hz"
@@ -35,11 +35,20 @@ def imfs(
 ) -> Singles:
     """The IMFs of the peak-normalised window, one after another. For plots and study.
 
-    The row has `imfs` values for each sample, so it is no input for a classifier.
+    The row has `imfs` values for each sample, so it is no input for a classifier. Each IMF of a
+    recording that is shorter than the window ends in zeros.
     """
-    modes = Modes(window, imfs, method, sifts)
-    parts = {"signal": modes.signals, "amplitude": modes.amplitudes, "frequency": modes.frequencies}
-    return np.asarray(parts[part](), np.float32).ravel()
+    rows = np.zeros((len(chunk.cells), imfs, chunk.window), np.float32)
+    for row, start, stop in zip(rows, *chunk.windows(), strict=True):
+        samples = chunk.samples[start - chunk.offset : stop - chunk.offset]
+        modes = Modes(smd.Window(samples, chunk.sample_rate), imfs, method, sifts)
+        compute = {
+            "signal": modes.signals,
+            "amplitude": modes.amplitudes,
+            "frequency": modes.frequencies,
+        }
+        row[:, : len(samples)] = compute[part]()
+    return rows.reshape(len(rows), -1)
 
 
 @dataclass(frozen=True)
