@@ -64,7 +64,9 @@ def tune(soundfont: str, beats: int) -> np.ndarray:
     with tempfile.TemporaryDirectory() as folder:
         midi, wave = Path(folder, "tune.mid"), Path(folder, "tune.wav")
         mido.MidiFile(tracks=[track]).save(midi)
-        subprocess.run(["fluidsynth", "-niq", "-r", str(RATE), "-F", wave, soundfont, midi], check=True)
+        subprocess.run(
+            ["fluidsynth", "-niq", "-r", str(RATE), "-F", wave, soundfont, midi], check=True
+        )
         return levelled(soundfile.read(wave)[0].mean(axis=1)[: round(beats * BEAT * RATE)])
 
 
@@ -101,7 +103,9 @@ def main(soundfont: str) -> None:
     folder = Path(__file__).parent
     (folder / "sample.truth.txt").write_text("".join(rows), encoding="utf-8")
     audio = np.concatenate([samples for _, samples in pieces])
-    soundfile.write(folder / "sample.opus", audio, RATE, "OPUS", format="OGG", compression_level=0.89)
+    soundfile.write(
+        folder / "sample.opus", audio, RATE, "OPUS", format="OGG", compression_level=0.89
+    )
 
 
 if __name__ == "__main__":

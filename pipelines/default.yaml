@@ -1,0 +1,11 @@
+description: A small network and logistic regression, for speech, music, both at once, and noise
+sample_rate: 16000
+window: 0.1
+hop: 0.1
+features:
+- embedding
+classifier:
+  logistic: {c: 0.1}
+smoother:
+  viterbi: {switch_cost: 1.0}
+rehearse: 1000

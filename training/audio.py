@@ -1,0 +1,57 @@
+"""The gathered audio: 16 kHz mono files at WORK/audio/SPLIT/KIND/SOURCE/NAME.wav."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+
+RATE = 16000
+SPLITS = ("train", "validation")
+BLOCK = RATE // 100
+
+
+def gain(decibels: float) -> float:
+    return float(10 ** (decibels / 20))
+
+
+def rms(samples: Samples) -> float:
+    return float(np.sqrt(samples @ samples / len(samples))) + 1e-9
+
+
+def tighten(samples: Samples, *, below: float, pause: float) -> Samples:
+    """Drop the quiet ends, and shorten to `pause` seconds what is `below` dB under the mean."""
+    blocks = samples[: len(samples) // BLOCK * BLOCK].reshape(-1, BLOCK)
+    levels = blocks.std(axis=1)
+    loud = np.flatnonzero(levels > rms(levels) * gain(-below)) if len(blocks) else []
+    if len(loud) == 0:
+        return samples[:0]
+    reach = round(pause * RATE / BLOCK / 2)
+    keep = np.zeros(len(blocks), dtype=bool)
+    for offset in range(-reach, reach + 1):
+        keep[np.clip(np.add(loud, offset), max(loud[0] - 3, 0), len(blocks) - 1)] = True
+    keep[loud[-1] + 12 :] = False  # a word's decay is longer than its onset
+    return blocks[keep].ravel()
+
+
+def save(samples: Samples, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples * (0.9 / np.abs(samples).max()), RATE, subtype="PCM_16")
+
+
+def decode(file: Path | BinaryIO, seconds: float) -> Samples:
+    resampler = av.AudioResampler("flt", "mono", RATE, frame_size=RATE // 10)
+    blocks = [np.zeros(0, np.float32)]
+    with av.open(file, metadata_errors="ignore") as container:
+        packets = (packet for packet in container.demux(audio=0) if packet.size)
+        for frame in (frame for packet in packets for frame in packet.decode()):
+            frame.pts = None
+            blocks += [block.to_ndarray()[0] for block in resampler.resample(frame)]
+            if len(blocks) > seconds * 10:
+                break
+    blocks += [block.to_ndarray()[0] for block in resampler.resample(None)]
+    return np.concatenate(blocks)

@@ -1,0 +1,124 @@
+"""What rooms, studios, lines and codecs do to a sound. Every class of sound goes through them."""
+
+import io
+
+import av
+import numpy as np
+import soxr
+from numpy.random import Generator
+from scipy import fft, ndimage, signal
+
+from training.audio import BLOCK, RATE, Samples, decode, gain, rms
+
+HERTZ = np.linspace(0, RATE / 2, 1024)  # where responses are given
+OCTAVES = np.log2(np.maximum(HERTZ, 20) / 1000)
+CODECS = (  # container, encoder, sample rate, bit rates
+    ("mp3", "libmp3lame", 16000, (16000, 24000, 32000)),
+    ("mp3", "libmp3lame", 16000, (16000, 24000, 32000)),
+    ("wav", "g726", 8000, (16000, 24000)),
+    ("ogg", "libopus", 16000, (6000, 9000, 12000, 16000)),
+    ("adts", "aac", 16000, (12000, 20000)),
+)
+
+
+def filtered(samples: Samples, response: np.ndarray) -> Samples:
+    size = fft.next_fast_len(len(samples), real=True)
+    spectrum = fft.rfft(samples, size)
+    spectrum *= np.repeat(response.astype(np.float32), size // 2 // len(HERTZ) + 1)[: len(spectrum)]
+    result: Samples = fft.irfft(spectrum, size)[: len(samples)]
+    return result
+
+
+def colour(random: Generator, decibels: float) -> np.ndarray:
+    """A smooth response: a tilt, and bumps of about `decibels`."""
+    bumps = np.interp(OCTAVES, np.linspace(-4.5, 3, 10), random.normal(0, decibels, 10))
+    response: np.ndarray = 10 ** ((bumps + random.normal(0, decibels / 2.5) * OCTAVES) / 20)
+    return response
+
+
+def low_cut(hertz: float, order: int) -> np.ndarray:
+    response: np.ndarray = 1 / np.sqrt(1 + (hertz / np.maximum(HERTZ, 1)) ** order)
+    return response
+
+
+def band(random: Generator) -> np.ndarray:
+    """A telephone line, AM radio, a small loudspeaker or a low sample rate."""
+    if random.random() < 0.55:
+        low, high = random.uniform(180, 380), random.uniform(3100, 3900)
+    else:
+        low, high = random.choice([20, 80, 150, 400]), random.uniform(2800, 7500)
+    order = random.choice([4, 8, 16, 40])
+    response: np.ndarray = low_cut(low, order) / np.sqrt(1 + (HERTZ / high) ** (3 * order))
+    return response
+
+
+def at_speed(samples: Samples, speed: float) -> Samples:
+    resampled: Samples = soxr.resample(samples, round(speed * 50), 50, "LQ")
+    return resampled
+
+
+def reverberate(samples: Samples, random: Generator, longest: float) -> Samples:
+    seconds = random.uniform(0.15, longest)
+    times = np.arange(int(seconds * RATE), dtype=np.float32) / RATE
+    tail = filtered(random.standard_normal(len(times), np.float32), colour(random, 3))
+    dull = filtered(tail, 1 / (1 + (HERTZ / 1500) ** 2))
+    impulse = dull * 1e-3 ** (times / seconds) + tail * 1e-5 ** (times / seconds)
+    impulse[: random.integers(16, 500)] = 0
+    impulse *= gain(random.uniform(-18, 4)) / np.linalg.norm(impulse)
+    impulse[0] = 1
+    result: Samples = signal.oaconvolve(samples, impulse.astype(np.float32))[: len(samples)]
+    return result
+
+
+def compress(samples: Samples, random: Generator) -> Samples:
+    """A broadcast compressor, which lifts breaths and the room between words."""
+    blocks = samples[: len(samples) // BLOCK * BLOCK].reshape(-1, BLOCK)
+    levels = np.sqrt(np.einsum("ij,ij->i", blocks, blocks) / BLOCK) / rms(samples)
+    levels = ndimage.maximum_filter1d(levels, random.integers(2, 25))
+    levels = ndimage.uniform_filter1d(levels, random.integers(2, 10))
+    gains = np.maximum(levels, gain(random.uniform(-28, -6))) ** -random.uniform(0.4, 0.9)
+    ramp = np.linspace(0, 1, BLOCK, endpoint=False, dtype=np.float32)
+    result: Samples = blocks * (gains[:, None] + np.diff(gains, append=gains[-1])[:, None] * ramp)
+    return result.ravel()
+
+
+def distort(samples: Samples, random: Generator) -> Samples:
+    limit = rms(samples) * gain(random.uniform(-3, 10))
+    result: Samples = (
+        np.clip(samples, -limit, limit) if random.random() < 0.6 else np.tanh(samples / limit)
+    )
+    return result
+
+
+def through_codec(samples: Samples, random: Generator) -> Samples:
+    form, codec, rate, bit_rates = CODECS[random.integers(len(CODECS))]
+    frame = av.AudioFrame.from_ndarray(samples[None] * (0.5 / np.abs(samples).max()), "flt", "mono")
+    frame.sample_rate = RATE
+    file = io.BytesIO()
+    with av.open(file, "w", form) as container:
+        options = {"compression_level": "7" if form == "mp3" else "0", "aac_coder": "fast"}
+        stream = container.add_stream(codec, rate, options, layout="mono")
+        stream.bit_rate = int(random.choice(bit_rates))
+        container.mux(stream.encode(frame) + stream.encode(None))
+    file.seek(0)
+    return decode(file, len(samples) / RATE)
+
+
+def steady_noise(size: int, random: Generator) -> Samples:
+    """Hiss, rumble or room tone, at times with mains hum or a machine's whine."""
+    slope = 10 ** (random.choice([0, -3, -3, -4.5, -6]) * np.maximum(OCTAVES, -4.3) / 20)
+    noise = filtered(
+        random.standard_normal(size, np.float32), slope * colour(random, random.uniform(0, 5))
+    )
+    noise /= rms(noise)
+    if random.random() < 0.4:
+        second = np.zeros(RATE // 2 + 1, np.complex64)  # one second's spectrum, in whole hertz
+        mains = random.choice([50, 60, 100, 120])
+        tones = mains * np.arange(1, random.integers(2, 40))
+        if random.random() < 0.3:
+            tones = np.exp(random.uniform(4, 8.9, random.integers(1, 4))).astype(int)
+        decibels = random.normal(0, 8, len(tones)) - random.uniform(0, 8) * np.log2(tones)
+        second[tones] = 10 ** (decibels / 20) * np.exp(2j * np.pi * random.random(len(tones)))
+        hum = np.resize(fft.irfft(second), size)
+        noise += hum * (gain(random.uniform(-15, 15)) / rms(hum))
+    return noise

@@ -1,0 +1,69 @@
+"""Download the free audio and decode it: python -m training.gather WORK"""
+
+import hashlib
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from training import sources
+from training.audio import RATE, Samples, decode, rms, save, tighten
+
+LONGEST = {"speech": 480, "singing": 480, "songs": 480}  # seconds kept of a speaker or a file
+LONGEST_OTHERWISE = 150  # more tracks teach more than longer ones
+
+
+def join(paths: list[Path], kind: str) -> Samples:
+    """One speaker's clips as one recording whose pauses all last under a second."""
+    random = np.random.default_rng(0)
+    seconds = LONGEST.get(kind, LONGEST_OTHERWISE)
+    pieces = [np.zeros(0, np.float32)]
+    for path in paths:
+        clip = tighten(decode(path, seconds), below=22 if kind == "speech" else 32, pause=0.7)
+        if len(clip) < RATE // 4:
+            continue
+        # The pause is filled with the clip's own quietest moment, as its room would fill it.
+        moments = clip[: len(clip) // 640 * 640].reshape(-1, 640)
+        room = moments[moments.std(axis=1).argmin()]
+        room = room * min(1, 0.03 * rms(clip) / rms(room))
+        size = int(random.uniform(0, 0.35) * RATE) if len(paths) > 1 else 0
+        spectrum = np.interp(np.linspace(0, 320, 4097), range(321), np.abs(np.fft.rfft(room)))
+        pause = np.fft.irfft(spectrum * np.exp(2j * np.pi * random.random(4097))).astype(np.float32)
+        pieces += [clip / rms(clip), pause[:size] * (rms(room) / rms(pause) / rms(clip))]
+        if sum(map(len, pieces)) > seconds * RATE:
+            break
+    return np.concatenate(pieces)
+
+
+def gather(name: str, work: Path) -> None:
+    source, folder = sources.SOURCES[name], sources.download(name, work)
+    seen = set()
+    for kind in sources.AUDIO_KINDS:
+        groups = defaultdict(list)
+        for path in sources.files(name, kind, work):
+            digest = hashlib.sha256(path.read_bytes()).digest()
+            if digest in seen:
+                continue
+            seen.add(digest)
+            relative = path.relative_to(folder).as_posix()
+            held_out = "validation" in source and re.search(source["validation"], relative)
+            speaker = "speaker" in source and re.search(source["speaker"], relative)
+            joined = speaker and kind in ("speech", "singing")
+            title = speaker[0] if speaker and joined else f"{path.parent.name}-{path.stem}"
+            groups["validation" if held_out else "train", re.sub(r"\W+", "-", title)].append(path)
+        for (split, title), paths in groups.items():
+            if len(samples := join(paths, kind)):
+                save(samples, work / "audio" / split / kind / name / f"{title}.wav")
+
+
+def main(work: Path) -> None:
+    for name in sources.SOURCES:
+        if not any(work.glob(f"audio/*/*/{name}")):
+            print(name, file=sys.stderr)
+            gather(name, work)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())

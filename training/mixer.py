@@ -1,0 +1,140 @@
+"""Mix stems into programmes whose labels are known."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from training import effects
+from training.audio import BLOCK, RATE, Samples, gain, rms
+from training.library import Library
+from training.stems import Stem, Stems
+
+LABELS = ("noise", "speech", "music", "speech+music")
+PIECES = {"speech": 31, "music": 25, "speech+music": 28, "noise": 12, "quiet": 4}
+POOL = 400
+
+
+@dataclass(frozen=True)
+class Piece:
+    samples: Samples
+    label: str
+    group: int
+
+
+@dataclass
+class Track:
+    """A stem that is playing, and may go on into the next piece."""
+
+    stem: Stem
+    position: int
+    level: float | None = None
+
+
+class Mixer:
+    """Stems cost more than mixing them, so each is used about `uses` times."""
+
+    def __init__(self, work: Path, split: str, seed: int, uses: int = 1) -> None:
+        self.random = np.random.default_rng(seed)
+        self.library = Library(work, split, self.random)
+        self.stems, self.uses = Stems(self.library), uses
+        self.chance = self.stems.chance
+        self.pools: dict[str, list[Stem]] = defaultdict(list)
+
+    def start(self, kind: str, size: int) -> Track:
+        pool = self.pools[kind]
+        if len(pool) < POOL or self.chance(1 / self.uses / (5 if kind == "steady" else 1)):
+            stem = getattr(self.stems, kind)()
+            pool[:] = [stem, *pool[: POOL - 1]]
+        else:
+            stem = pool[self.random.integers(POOL)]
+        return Track(stem, int(self.random.integers(max(1, len(stem.samples) - size))))
+
+    def bed(self, size: int) -> Samples:
+        """Noise of unit RMS to go under something else."""
+        track = self.start("noise" if self.chance(0.45) else "steady", size)
+        return np.resize(track.stem.samples[track.position :][:size], size)
+
+    def play(self, track: Track, size: int, level: float) -> Samples:
+        """The track's next samples at this RMS, faded from the level that it had."""
+        samples = track.stem.samples[track.position :][:size]
+        track.position += size
+        scale = level / max(rms(samples), 0.05)
+        samples = samples * scale
+        if track.level is not None:
+            ramp = min(len(samples), self.random.integers(1, RATE // 2))
+            samples[:ramp] *= np.geomspace(track.level / scale, 1, ramp, dtype=np.float32)
+        track.level = scale
+        return samples
+
+    def piece(self, kind: str, size: int, tracks: dict[str, Track], hiss: float) -> Piece:
+        """Up to `size` samples. `tracks` is left with what is playing at the end."""
+        parts = {"quiet": ["steady"]}.get(kind, kind.split("+"))
+        going = {
+            part: track
+            for part, track in tracks.items()
+            if part in parts and len(track.stem.samples) - track.position > 2 * RATE
+            if self.chance(0.65)
+        }
+        tracks.clear()
+        tracks.update({part: going.get(part) or self.start(part, size) for part in parts})
+        size = min(size, *(len(t.stem.samples) - t.position for t in tracks.values()))
+        lead = tracks[parts[0]]
+        first, last = sounding(lead.stem.samples[lead.position :][:size])
+        lead.position += first
+        size = last - first
+        level = gain(self.random.normal(0, 7 if self.chance(0.15) else 3))
+        level *= gain({"quiet": self.random.uniform(-60, -20), "noise": -5}.get(kind, 0))
+        samples, faintest = self.play(lead, size, level), level
+        if kind == "speech+music":
+            # Music that the hiss drowns would teach the network to hear it in any hiss.
+            faintest = max(level * gain(self.random.triangular(-29, -13, 5)), hiss * gain(-3))
+            samples += self.play(tracks["music"], size, faintest)
+        elif kind != "speech" and self.chance(0.2):
+            fade = min(size // 2, self.random.integers(BLOCK, 2 * RATE))
+            edge = samples[:fade] if self.chance(0.4) else samples[: -fade - 1 : -1]
+            edge *= np.linspace(0.03, 1, fade, dtype=np.float32)
+            tracks.clear()
+        if self.chance({"speech": 0.5, "speech+music": 0.25}.get(kind, 0.12)):
+            under = level * gain(self.random.uniform(-40, -3 if kind == "speech" else -8))
+            samples += self.bed(size) * min(under, faintest)
+        return Piece(samples, {"quiet": "noise"}.get(kind, kind), lead.stem.group)
+
+    def programme(self, size: int) -> tuple[Samples, list[Piece]]:
+        """`size` samples, and the pieces that they start with before a line changes them."""
+        pieces: list[Piece] = []
+        tracks: dict[str, Track] = {}
+        kind, missing = self.stems.choose(PIECES), size
+        hiss = gain(self.random.uniform(-50, -13)) if self.chance(0.3) else 0
+        while missing > 0:
+            seconds = (
+                self.random.uniform(1.5, 4.5) if self.chance(0.25) else self.random.uniform(4, 17)
+            )
+            pieces.append(self.piece(kind, int(seconds * RATE), tracks, hiss))
+            missing -= len(pieces[-1].samples)
+            kind = self.stems.choose(PIECES)
+        return self.transmit(
+            np.concatenate([piece.samples for piece in pieces])[:size], hiss
+        ), pieces
+
+    def transmit(self, samples: Samples, hiss: float) -> Samples:
+        if hiss:
+            noise = self.start("steady", len(samples)).stem.samples
+            samples += np.resize(noise, len(samples)) * hiss
+        if self.chance(0.2):
+            samples = effects.filtered(samples, effects.band(self.random))
+        if self.chance(0.08):
+            samples = effects.compress(samples, self.random)
+        if self.chance(0.04):
+            samples = effects.distort(samples, self.random)
+        samples *= gain(self.random.uniform(-68, -22)) / rms(samples)
+        return np.round(samples * 32768) / 32768
+
+
+def sounding(samples: Samples) -> tuple[int, int]:
+    """Where the sound starts and stops, so that no label begins or ends in a pause."""
+    blocks = samples[: len(samples) // BLOCK * BLOCK].reshape(-1, BLOCK)
+    power = np.einsum("ij,ij->i", blocks, blocks)
+    loud = np.flatnonzero(power >= power.mean() * 0.01)
+    return int(loud[0]) * BLOCK, int(loud[-1] + 1) * BLOCK
