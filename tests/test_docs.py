@@ -16,6 +16,8 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# Keeps a page's `pip install` out of the tests' own environment.
+PIP_ELSEWHERE = 'pip() { command pip "$@" --no-deps --target "$PYTHONPATH"; }\n'
 FILE_NAME = re.compile(r"# ([\w.]+\.(?:py|yaml))\n")
 
 
@@ -29,12 +31,9 @@ def runnable_blocks(page):
 @pytest.mark.parametrize("page", filter(runnable_blocks, PAGES), ids=lambda page: page.name)
 def test_a_pages_commands_and_code_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    installed = tmp_path / ".installed"  # keeps `pip install` out of the tests' own environment
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(installed),
-        "PIP_TARGET": str(installed),
-        "PIP_NO_DEPS": "1",
+        "PYTHONPATH": str(tmp_path / ".installed"),
         "MPLBACKEND": "agg",
     }
 
@@ -49,7 +48,7 @@ def test_a_pages_commands_and_code_run(page, tmp_path):
         if name := FILE_NAME.match(text):
             (tmp_path / name[1]).write_text(text, encoding="utf-8")
         elif kind == "sh":
-            run("bash", "-eo", "pipefail", "-c", text)
+            run("bash", "-eo", "pipefail", "-c", PIP_ELSEWHERE + text)
         else:
             program += text
     run(sys.executable, "-c", program)

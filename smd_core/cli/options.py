@@ -21,6 +21,14 @@ plugin_option = click.option(
     type=click.Path(exists=True, dir_okay=False),
     help="A Python file with hooks, beside the installed plugins.",
 )
+set_option = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="PLUGIN.OPTION=VALUE",
+    callback=lambda context, option, texts: dict(map(_override, texts)),
+    help="Override one value of the pipeline.",
+)
 channel_option = click.option(
     "--channel",
     type=click.IntRange(min=0),
@@ -48,20 +56,13 @@ def pipeline_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="PIPELINE",
         help="A name from `smd pipelines`, a YAML file or a .smd model.  [default: default]",
     )
-    @click.option(
-        "--set",
-        "overrides",
-        multiple=True,
-        metavar="PLUGIN.OPTION=VALUE",
-        help="Override one value of the pipeline.",
-    )
+    @set_option
     @plugin_option
     @functools.wraps(command)
     def with_model(
-        pipeline: str, overrides: tuple[str, ...], plugins: tuple[str, ...], **others: Any
+        pipeline: str, overrides: dict[str, Any], plugins: tuple[str, ...], **others: Any
     ) -> None:
-        values = dict(map(_override, overrides))
-        command(model=smd.load(pipeline, set=values, plugins=plugins), **others)
+        command(model=smd.load(pipeline, set=overrides, plugins=plugins), **others)
 
     return with_model
 

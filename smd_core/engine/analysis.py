@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from smd_core.audio.blocks import Audio, Block, Damage, Floats, Pipe
+from smd_core.audio.blocks import Audio, Block, Damage, Floats
 from smd_core.audio.mixing import mono
-from smd_core.audio.opening import open_audio, source_name
+from smd_core.audio.opening import is_live, open_audio, source_name
 from smd_core.engine.chunks import Chunk
 from smd_core.engine.cutting import Grid, cut
 from smd_core.engine.levels import LevelMeter
@@ -16,7 +16,8 @@ from smd_core.plugins.registry import Registry, Step
 
 # Chunks are short enough to share out among threads, but long against their context, which
 # neighbours compute twice.
-_SHORTEST_CHUNK, _LONGEST_CHUNK, _TIMES_CONTEXT = 20, 180, 20
+_SHORTEST_CHUNK, _LONGEST_CHUNK, _TIMES_CONTEXT = 20, 150, 20
+_SECONDS_IN_WORK = 320  # bounds the threads, and so the memory, however many cores there are
 
 
 class Listener:
@@ -63,7 +64,7 @@ def analyse(
         overlap = (grid.before + grid.after + grid.hop - grid.window) / grid.sample_rate
         chunk_seconds = min(max(_TIMES_CONTEXT * overlap, _SHORTEST_CHUNK), _LONGEST_CHUNK)
     cells = max(1, round(chunk_seconds / grid.hop_seconds))
-    live = isinstance(source, Pipe)
+    live = is_live(source)
 
     def decode() -> Iterator[Floats]:
         with open_audio(source, registry, reader) as audio:
@@ -81,12 +82,15 @@ def analyse(
         last = chunk.at_end and chunk.cells.stop * chunk.hop >= chunk.end
         return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
 
+    threads = 1 if live else min(jobs, max(2, round(_SECONDS_IN_WORK / chunk_seconds)))
     analysed = None
-    for analysed in ordered_map(finish, measured, 1 if live else jobs):
+    for analysed in ordered_map(finish, measured, threads):
         listener.heard(analysed.levels)
         yield analysed
     if analysed is None:
-        raise InputError(f"{source_name(source)}: it holds no audio samples")
+        raise InputError(
+            f"{listener.recording}: it is shorter than one sample at {grid.sample_rate} Hz"
+        )
 
 
 def _reporting_damage(items: Iterable[Block | Damage], listener: Listener) -> Iterator[Block]:

@@ -13,7 +13,7 @@ class feature:
     """Decorate an extractor to say more than its signature does. Every field is optional.
 
     `shortest`, `context` and `columns` may each be a function, which is called with those of the
-    extractor's options that it names.
+    extractor's options, and of the pipeline's `sample_rate`, `window` and `hop`, that it names.
 
     version: raise it when the rows change, so that models trained on the old ones are refused.
     shortest: the seconds that a window needs. A shorter recording is reflected up to this.

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -23,8 +23,10 @@ Stretch = TypeVar("Stretch", Window, Chunk)
 class Extractor:
     """One feature with its options, and with what it declares worked out for them."""
 
-    def __init__(self, step: Step, registry: Registry) -> None:
+    def __init__(self, step: Step, registry: Registry, sizes: Mapping[str, float]) -> None:
+        """`sizes` are the pipeline's sample_rate, window and hop."""
         self.name, self.options = step
+        self._offers = {**sizes, **self.options}
         self.function = registry.get("feature", step.name).function
         self.takes_chunk = takes_chunk(self.function)
         facts = declared(self.function)
@@ -60,21 +62,22 @@ class Extractor:
         return rows
 
     def _resolve(self, fact: Any | Callable[..., Any]) -> Any:
-        return call_offering(fact, self.options) if callable(fact) else fact
+        return call_offering(fact, self._offers) if callable(fact) else fact
 
 
 class Extractors:
     """A pipeline's features, side by side, and the grid that gives each the context it needs."""
 
     def __init__(
-        self, extractors: Sequence[Extractor], sample_rate: int, window: float, hop: float
+        self, steps: Sequence[Step], registry: Registry, sample_rate: int, window: float, hop: float
     ) -> None:
-        self.each = extractors
+        sizes = {"sample_rate": sample_rate, "window": window, "hop": hop}
+        self.each = [Extractor(step, registry, sizes) for step in steps]
         window_size, hop_size = round(window * sample_rate), round(hop * sample_rate)
         least = max((window_size - hop_size + 1) // 2, sample_rate // FRAME_RATE + 1)
         before, after = (
             max(least, math.ceil(max(side) * sample_rate))
-            for side in zip(*(extractor.context for extractor in extractors), strict=True)
+            for side in zip(*(extractor.context for extractor in self.each), strict=True)
         )
         self.grid = Grid(sample_rate, hop_size, window_size, before, after)
 

@@ -74,5 +74,5 @@ def _corpus_sources(manifest: Path) -> dict[str, str]:
     try:
         with manifest.open("rb") as lines:
             return {row["id"]: row["source"] for row in map(json.loads, lines)}
-    except (FileNotFoundError, KeyError, TypeError, ValueError):
+    except (OSError, KeyError, TypeError, ValueError):
         return {}

@@ -1,6 +1,7 @@
 """Checking a written pipeline against the installed plugins."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
@@ -40,7 +41,7 @@ def check(document: Document, registry: Registry) -> Pipeline:
     return Pipeline(
         **values,
         reader=step("reader"),
-        features=_features(document, values["window"], registry),
+        features=_features(document, values, registry),
         selector=step("selector"),
         classifier=step("classifier"),
         smoother=smoother,
@@ -48,7 +49,9 @@ def check(document: Document, registry: Registry) -> Pipeline:
     )
 
 
-def _features(document: Document, window: float, registry: Registry) -> tuple[Step, ...]:
+def _features(
+    document: Document, settings: Mapping[str, Any], registry: Registry
+) -> tuple[Step, ...]:
     listed = document.content.get("features")
     entries: list[tuple[KeyPath, object]]
     if isinstance(listed, list):
@@ -63,9 +66,9 @@ def _features(document: Document, window: float, registry: Registry) -> tuple[St
 
     steps = tuple(_step(document, path, entry, "feature", registry) for path, entry in entries)
     for (path, _), step in zip(entries, steps, strict=True):
-        with blame(f"feature {step.name!r}"):
-            shortest = Extractor(step, registry).shortest
-        if window < shortest:
+        with _placing(document, path, f"feature {step.name!r}"):
+            shortest = Extractor(step, registry, settings).shortest
+        if (window := settings["window"]) < shortest:
             place = ("window",) if ("window",) in document.places else path
             problem = f"a window of {window:g} s is too short for {step.name}, which needs"
             raise document.error(place, f"{problem} {shortest:g} s")
@@ -98,12 +101,19 @@ def _step(document: Document, path: KeyPath, entry: object, kind: str, registry:
         declared = options_of(function, kind)
     options = _options(document, path, {} if given is None else given, declared)
     if kind in ("selector", "classifier"):  # a constructor may refuse options that clash
-        try:
-            with blame(f"{kind} {name!r}"):
-                function(**options)
-        except PipelineError as error:
-            raise document.error(path, str(error)) from error
+        with _placing(document, path, f"{kind} {name!r}"):
+            function(**options)
     return Step(name, options)
+
+
+@contextmanager
+def _placing(document: Document, path: KeyPath, culprit: str) -> Iterator[None]:
+    """Give a plugin's own complaint about its settings their place in the file."""
+    try:
+        with blame(culprit):
+            yield
+    except PipelineError as error:
+        raise document.error(path, str(error)) from error
 
 
 def _options(

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from smd_core.audio.blocks import Floats
-from smd_core.engine.rows import Extractor, Extractors
+from smd_core.engine.rows import Extractors
 from smd_core.errors import PipelineError, PluginError, blame
 from smd_core.pipeline import model_file
 from smd_core.pipeline.fitted import Arrays, Fitted, restore
@@ -68,8 +68,8 @@ class Model:
     @cached_property
     def extractors(self) -> Extractors:
         pipeline = self.pipeline
-        each = [Extractor(step, self.registry) for step in pipeline.features]
-        return Extractors(each, pipeline.sample_rate, pipeline.window, pipeline.hop)
+        sizes = pipeline.sample_rate, pipeline.window, pipeline.hop
+        return Extractors(pipeline.features, self.registry, *sizes)
 
     @property
     def feature_versions(self) -> dict[str, int]:
