@@ -122,7 +122,8 @@ class Ledger:
         ours = {
             path: found[path]
             for path in known
-            if found[path] in (None, _EMPTY, old.outputs.get(path), old.replaces.get(path))
+            if found[path] in (None, old.outputs.get(path), old.replaces.get(path))
+            or (as_one and found[path] == _EMPTY)  # a label file may be emptied on purpose
         }
         edited = [p for p in known if p not in ours and found[p] != new.get(p)]
         for path in new:

@@ -50,6 +50,10 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("--raw describes standard input; give - as the input")
         if "" in inputs:  # an unset shell variable must not mean the current folder
             raise click.UsageError("an input's name is empty")
+        if others["cluster"]:
+            import logging
+
+            logging.disable(logging.ERROR)  # Dask logs tracebacks for what smd reports in a line
         command(inputs=[as_input(text, raw) for text in inputs], **others)
 
     return with_inputs

@@ -1,6 +1,7 @@
 """Building a corpus."""
 
 import os
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from smd_core.clips.clipping import Clipping
 from smd_core.clips.indexing import rows, write_manifests
 from smd_core.clips.pairing import label_files
 from smd_core.clips.planning import Rules
-from smd_core.errors import UsageError, unknown
+from smd_core.errors import SmdWarning, UsageError, unknown
 from smd_core.formats import ManifestFormat, find_format
 from smd_core.labels import usual_spelling
 from smd_core.pipeline.loading import PipelineLike, load
@@ -172,7 +173,8 @@ def _check_rate(task: Clipping) -> None:
     if not LOWEST_RATE <= rate <= HIGHEST_RATE:
         raise UsageError(f"a sample rate is from {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate}")
     if rate_for(rate) != rate:
-        raise UsageError(f"{task.audio_format} cannot hold {rate} Hz; try {rate_for(rate)}")
+        message = f"{task.audio_format} holds clips at {rate_for(rate)} Hz, not at {rate}"
+        warnings.warn(message, SmdWarning, stacklevel=3)
 
 
 def _several(names: str | Iterable[str]) -> Iterable[str]:

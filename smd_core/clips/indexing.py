@@ -1,6 +1,7 @@
 """A corpus's manifests, which are made anew from the ledger after every run."""
 
 import json
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from smd_core.batch.ledger import Ledger, Origin, Outputs, Record
 from smd_core.clips.clip import Clip
-from smd_core.errors import InputError
+from smd_core.errors import InputError, SmdWarning
 from smd_core.formats import ManifestFormat, all_formats
 from smd_core.plugins.registry import Registry
 
@@ -40,7 +41,8 @@ def write_manifests(
 
     def commit(name: str, outputs: Outputs) -> None:
         try:
-            ledger.commit(Record(Origin(name)), outputs, as_one=True)
+            for note in ledger.commit(Record(Origin(name)), outputs, as_one=True):
+                warnings.warn(note, SmdWarning, stacklevel=1)
         except InputError as error:
             failures.append(str(error))
 

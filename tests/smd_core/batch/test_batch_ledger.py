@@ -118,15 +118,16 @@ def test_a_corpus_and_its_sources_may_move(shop):
     assert sources(shop, "moved") == ["disk/a.wav"] * 2 + ["in/a.wav"] * 2
 
 
-def test_an_edited_label_file_is_kept_and_the_other_formats_are_written(shop):
+@pytest.mark.parametrize("edit", [b"mine", b""])
+def test_an_edited_label_file_is_kept_and_the_other_formats_are_written(shop, edit):
     shop.record("in/a.wav")
     segment(shop, formats=("audacity", "rttm"))
-    (shop.root / "out/a.labels.txt").write_text("mine")
+    (shop.root / "out/a.labels.txt").write_bytes(edit)
     shop.record("in/a.wav", seconds=8)
     with pytest.warns(smd.SmdWarning, match=r"a\.labels\.txt was edited and is kept"):
         assert not segment(shop, formats=("audacity", "csv")).failures
     files = shop.files("out")
-    assert files["a.labels.txt"] == b"mine" and b"8.0" in files["a.csv"] and files["a.rttm"]
+    assert files["a.labels.txt"] == edit and b"8.0" in files["a.csv"] and files["a.rttm"]
 
 
 def test_a_strangers_file_is_never_replaced(shop):
@@ -151,6 +152,17 @@ def test_an_edited_clip_is_never_replaced_or_removed(shop):
     with pytest.warns(smd.SmdWarning, match="was edited and is kept"):
         clips(shop, labels="music")
     assert speech.path.read_text() == "mine"
+
+
+def test_transcripts_added_to_a_manifest_are_never_lost(shop):
+    shop.record("in/a.wav", "more/b.wav")
+    clips(shop, manifests="kaldi")
+    (shop.root / "out/kaldi/text").write_text("mine")
+    with pytest.warns(smd.SmdWarning, match="text was edited and is kept"):
+        clips(shop)
+    with pytest.raises(smd.BatchError, match="text was edited and is kept; move it away"):
+        clips(shop, "more")
+    assert shop.files("out")["kaldi/text"] == b"mine" and len(sources(shop)) == 4
 
 
 def test_another_input_of_the_same_name_gets_its_own_label_file(shop):

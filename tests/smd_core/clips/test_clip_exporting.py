@@ -80,6 +80,13 @@ def test_each_format_is_described_truly_and_repeats_exactly(tmp_path, format):
     assert first.path.read_bytes() == second.path.read_bytes()
 
 
+def test_a_rate_that_the_format_lacks_is_announced(tmp_path):
+    source = recording(tmp_path / "show.wav")
+    with pytest.warns(smd.SmdWarning, match="48000 Hz, not at 44100"):
+        clips = export(source, tmp_path / "corpus", audio_format="opus", sample_rate=44100)
+    assert clips[0].sample_rate == 48000
+
+
 def test_one_channel_at_another_rate(tmp_path):
     source = recording(tmp_path / "show.wav")
     tones = np.sin(2 * np.pi * np.arange(4 * 44100)[:, None] * [300, 500] / 44100) / 2
@@ -204,7 +211,6 @@ def test_a_pipe_gives_the_clips_that_a_file_does(tmp_path, raw):
         ({"labels": ["speach"]}, "did you mean 'speech'"),
         ({"audio_format": "flc"}, "did you mean 'flac'"),
         ({"manifests": ["kaldy"]}, "did you mean 'kaldi'"),
-        ({"audio_format": "opus", "sample_rate": 44100}, "cannot hold 44100"),
         ({"sample_rate": 16}, "sample rate"),
         ({"shard": (0, 2)}, "count from 1"),
         ({"spans": "nowhere"}, "no such folder"),

@@ -1,0 +1,98 @@
+"""How pure exported speech is, what a second worker gains, and what a large corpus costs.
+
+    python benchmarks/clips.py PROGRAMMES WORK [--only purity|workers|sizing]...
+
+PROGRAMMES holds NAME.flac with its true spans in NAME.txt. WORK keeps MP3 copies of them, made by
+the ffmpeg program. `workers` compares wall times, so it needs two idle cores.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from speed import ENCODINGS, FFMPEG, HOUR, SMD, measure
+
+JOB_HOURS = 100_000
+SPEECH_CORPUS = ["--label", "speech", "--sample-rate", "16000", "--channel", "0"]
+
+
+def manifest() -> list[dict]:
+    return [json.loads(line) for line in Path("out/manifest.jsonl").read_text().splitlines()]
+
+
+def truth(programme: Path) -> list[tuple[float, float, str]]:
+    rows = (line.split("\t") for line in programme.with_suffix(".txt").read_text().splitlines())
+    return [(float(start), float(end), label) for start, end, label in rows]
+
+
+def purity(programmes: list[Path]) -> None:
+    """Every exported moment counts, with its padding, and no margin is allowed at true changes."""
+    limits = ["--label", "speech", "--min-duration", "2", "--max-duration", "12"]
+    measure(SMD, "clips", *programmes, "-o", "out", *limits)
+    clips = manifest()
+    seconds = {}
+    for programme in programmes:
+        speech = [(start, end) for start, end, label in truth(programme) if label == "speech"]
+        own = [(clip["start"], clip["end"]) for clip in clips if clip["source"] == str(programme)]
+        both = sum(max(0, min(b, d) - max(a, c)) for a, b in speech for c, d in own)
+        seconds[programme.stem] = both, sum(b - a for a, b in own), sum(b - a for a, b in speech)
+    seconds["all"] = tuple(map(sum, zip(*seconds.values(), strict=True)))
+    print("| Programme | Purity | Yield |\n|---|---|---|")
+    for name, (both, exported, true) in seconds.items():
+        print(f"| {name} | {both / (exported or 1):.1%} | {both / (true or 1):.1%} |")
+
+
+def as_mp3(programmes: list[Path]) -> list[Path]:
+    copies = [Path(programme.with_suffix(".mp3").name) for programme in programmes]
+    for programme, copy in zip(programmes, copies, strict=True):
+        if not copy.exists():
+            subprocess.run([*FFMPEG, "-i", programme, *ENCODINGS["mp3"], "partial.mp3"], check=True)
+            Path("partial.mp3").rename(copy)
+    return copies
+
+
+def workers(programmes: list[Path]) -> None:
+    for command in ("segment", "clips"):
+        words = [SMD, command, *as_mp3(programmes), "-o", "out", "-j"]
+        one, two = (min(measure(*words, jobs).wall for _ in range(3)) for jobs in (1, 2))
+        print(
+            f"{command}: two workers are {one / two:.2f} times as fast ({one:.1f} s, {two:.1f} s)"
+        )
+
+
+def sizing(programmes: list[Path]) -> None:
+    cost = measure(SMD, "clips", *as_mp3(programmes), "-o", "out", "-j", 1, *SPEECH_CORPUS)
+    hours = sum(truth(programme)[-1][1] for programme in programmes) / HOUR
+    clips = manifest()
+    size = sum(path.stat().st_size for path in Path("out").rglob("*") if path.is_file())
+    cpu, count, kept = cost.cpu, len(clips), sum(clip["duration"] for clip in clips) / HOUR
+    scale = JOB_HOURS / hours
+    print(f"| | An hour of input | {JOB_HOURS:,} hours |\n|---|---|---|")
+    print(f"| CPU time | {cpu / hours:.1f} s | {cpu * scale / HOUR:.0f} core-hours |")
+    print(f"| Speech kept | {kept / hours:.2f} h | {round(kept * scale, -3):,.0f} h |")
+    print(f"| Clips | {count / hours:.0f} | {count * scale / 1e6:.0f} million |")
+    print(f"| Disk | {size / hours / 1e6:.0f} MB | {size * scale / 1e12:.1f} TB |")
+    print(f"| Memory for each worker | {cost.mib:.0f} MiB | the same |")
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in (purity, workers, sizing)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programmes", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--only", action="append", choices=sections)
+    arguments = parser.parse_args()
+    programmes = sorted(arguments.programmes.resolve().glob("*.flac"))
+    if not programmes:
+        parser.error(f"{arguments.programmes} holds no FLAC files")
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    os.chdir(arguments.work)
+    for name in arguments.only or sections:
+        sections[name](programmes)
+        print()
+
+
+if __name__ == "__main__":
+    main()
