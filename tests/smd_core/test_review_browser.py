@@ -182,6 +182,9 @@ def test_a_relabelled_span_joins_its_like_and_undo_and_redo_retrace_it(visit, ma
     assert saved(tab) == PLAIN
     tab.get_by_role("button", name="Redo").click()
     assert saved(tab)[0] == (0, 10, "speech")
+    tab.mouse.click(*point(tab, 5, "ruler"))
+    press(tab, "s")
+    assert saved(tab)[:2] == [(0, 5, "speech"), (5, 10, "speech")]
 
 
 def test_a_drag_moves_one_boundary_and_is_one_step_to_undo(visit, make):
@@ -244,7 +247,7 @@ def test_any_edits_leave_a_whole_timeline_and_can_all_be_undone(visit, make):
         tab.mouse.click(*point(tab, chance.uniform(0.1, 11.9), "ruler"))
         press(tab, *chance.choices(["s", "s", "[", "]", "1", "2", ">", "<", "Control+z"], k=3))
     spans = smd.read_labels(shutil.copy(download(tab).path(), make().with_name("edited.txt")))
-    assert (spans[0].start, spans[-1].end) == (0, 12) and len(spans) > len(SPANS)
+    assert (spans[0].start, spans[-1].end) == (0, 12) and saved(tab) != PLAIN
     assert all(left.end == right.start for left, right in pairwise(spans))
     tab.reload()
     while tab.get_by_role("button", name="Undo").is_enabled():

@@ -75,10 +75,10 @@ def test_damage_is_reported_with_the_recording_s_name(show, tmp_path):
 def test_memory_does_not_hold_the_recording(tmp_path):
     soundfile.write(tmp_path / "long.wav", np.zeros(1200 * RATE, np.int16), RATE)
     tracemalloc.start()
-    smd.review(tmp_path / "long.wav", tmp_path / "page.html", "med", spans=[])
+    smd.review(tmp_path / "long.wav", tmp_path / "page.html", PIPELINE, spans=[], chunk_seconds=10)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1200 * RATE * 4 * 0.8
+    assert peak < 1200 * RATE * 4 / 2
 
 
 @pytest.mark.parametrize("name", ["show.wav", "notes.html", "link.html", "folder", "show.txt"])

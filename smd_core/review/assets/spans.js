@@ -2,6 +2,8 @@
 
 const UNLABELLED = "";
 const SHORTEST_SPAN = 0.01;
+// Where a correction leaves two alike spans touching, they are saved as one. Other cuts stay.
+const JOINS = { joinsPrevious: true, joinsNext: true };
 
 class Spans {
   constructor(rows) {
@@ -31,7 +33,7 @@ class Spans {
 
   relabel(index, label) {
     if (label === this.list[index].label) this.check(index);
-    else this.#edit(index, 1, [{ ...this.list[index], label, checked: true, joins: true }]);
+    else this.#edit(index, 1, [{ ...this.list[index], ...JOINS, label, checked: true }]);
   }
 
   split(time) {
@@ -39,8 +41,8 @@ class Spans {
     const span = this.list[index];
     if (Math.min(time - span.start, span.end - time) < SHORTEST_SPAN) return;
     this.#edit(index, 1, [
-      { ...span, end: time, joins: false },
-      { ...span, start: time, joins: false },
+      { ...span, end: time, joinsNext: false },
+      { ...span, start: time, joinsPrevious: false },
     ]);
   }
 
@@ -48,10 +50,11 @@ class Spans {
   moveBoundary(index, time) {
     const [left, right] = [this.list[index - 1], this.list[index]];
     if (!left || !right || time === right.start) return;
-    let after = [{ ...left, end: time }, { ...right, start: time }];
-    if (time < left.start + SHORTEST_SPAN) after = [{ ...right, start: left.start, joins: true }];
-    else if (time > right.end - SHORTEST_SPAN) after = [{ ...left, end: right.end, joins: true }];
-    this.#edit(index - 1, 2, after);
+    if (time < left.start + SHORTEST_SPAN) {
+      this.#edit(index - 1, 2, [{ ...right, start: left.start, joinsPrevious: true }]);
+    } else if (time > right.end - SHORTEST_SPAN) {
+      this.#edit(index - 1, 2, [{ ...left, end: right.end, joinsNext: true }]);
+    } else this.#edit(index - 1, 2, [{ ...left, end: time }, { ...right, start: time }]);
   }
 
   /** Take back the latest edit. Returns it, if there was one. */
@@ -95,12 +98,12 @@ class Spans {
     });
   }
 
-  /** Audacity's label format. Spans that a correction made alike are joined; other cuts stay. */
+  /** The spans in Audacity's label format. */
   labelFile() {
     const joined = [];
     this.list.forEach((span, index) => {
       const previous = this.list[index - 1];
-      if (previous?.label === span.label && (previous.joins || span.joins)) {
+      if (previous?.label === span.label && (previous.joinsNext || span.joinsPrevious)) {
         joined.at(-1).end = span.end;
       } else joined.push({ ...span });
     });
