@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import smd_core as smd
-from smd_core.cli.options import as_input, channel_option, jobs_option, plugin_option
+from smd_core.cli.options import as_input, channel_option, jobs_option, plugin_option, set_option
 from smd_core.cli.reporting import progress
 
 
@@ -51,6 +51,7 @@ def _numbers(text: str) -> range:
 @click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="tsne: the seed.  [default: 0]"
 )
+@set_option
 @plugin_option
 @channel_option
 @jobs_option
@@ -70,6 +71,7 @@ def command(
 
     DATA is as for `smd train`.
     """
+    options["set"] = options.pop("overrides")
     given = {name: value for name, value in options.items() if value not in (None, ())}
     sources = list(map(as_input, inputs))
     with progress() as bar:

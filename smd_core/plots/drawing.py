@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ def plot(
     picture: str | os.PathLike[str] | None = None,
     *,
     pipeline: PipelineLike | Sequence[PipelineLike] | None = None,
+    set: Mapping[str, Any] | None = None,
     plugins: Plugins = (),
     sample_rate: int | None = None,
     channel: int | None = None,
@@ -38,7 +39,7 @@ def plot(
 
     kind: one of `KINDS`. docs/plots.md lists the inputs and `options` of each.
     inputs: one input, or a list of them.
-    pipeline: one pipeline, or a list of pipelines to compare.
+    pipeline: one pipeline, or a list of pipelines to compare. `set` is as for `load`.
     listener: is called for a `Listener` per recording.
     """
     if kind not in KINDS:
@@ -49,17 +50,12 @@ def plot(
 
     draw = importlib.import_module(f"smd_core.plots.{kind}").draw
     known = list(inspect.signature(draw).parameters)[2:]
-    if foreign := options.keys() - set(known):
+    if foreign := options.keys() - known:
         raise UsageError(f"{kind}: {unknown('option', min(foreign), known)}")
     format = None if picture is None else picture_format(Path(picture))
+    registry = as_registry(plugins)
     request = Request(
-        _listed(inputs),
-        _listed(pipeline),
-        as_registry(plugins),
-        sample_rate,
-        channel,
-        jobs,
-        listener,
+        _listed(inputs), _listed(pipeline), set, registry, sample_rate, channel, jobs, listener
     )
     with styled():
         figure = Picture(layout="constrained")

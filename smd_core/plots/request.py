@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,7 @@ class Excerpt:
 class Request:
     inputs: Sequence[Any]
     pipelines: Sequence[PipelineLike]
+    overrides: Mapping[str, Any] | None
     registry: Registry
     sample_rate: int | None
     channel: int | None
@@ -67,7 +68,8 @@ class Request:
             raise UsageError("there is nothing to plot; give an input")
 
     def models(self, default: str = "default") -> list[Model]:
-        return [load(pipeline, plugins=self.registry) for pipeline in self.pipelines or [default]]
+        pipelines = self.pipelines or [default]
+        return [load(each, set=self.overrides, plugins=self.registry) for each in pipelines]
 
     def timelines(self) -> Iterator[tuple[str, Timeline]]:
         """Each input's timeline under each pipeline, with a title."""
@@ -82,7 +84,7 @@ class Request:
                     yield name, segment(source, model, **self._reading)
 
     def excerpts(self, start: float, duration: float) -> list[Excerpt]:
-        if self.pipelines:
+        if self.pipelines or self.overrides:
             raise UsageError("IMFs come straight from the recording; leave the pipeline out")
         if not (0 <= start < math.inf and SHORTEST_EXCERPT <= duration <= LONGEST_EXCERPT):
             raise UsageError(

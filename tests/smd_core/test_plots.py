@@ -182,6 +182,7 @@ def test_labels_stay_text(kind, tmp_path):
         ("imfs --imfs 9-5", 2, "from 1 to 16"),
         ("imfs --part phase", 2, "choose from amplitude, frequency, signal"),
         ("histogram --column mad", 2, "did you mean 'med'"),
+        ("histogram --set med.normalization=5", 2, "did you mean 'normalisation'"),
         ("tsne -p med", 2, "plot a histogram"),
     ],
 )
