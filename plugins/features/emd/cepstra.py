@@ -53,16 +53,16 @@ def across_imfs(values: Array) -> Array:
 
 def mel_cepstra(signals: Array, sample_rate: int, deltas: bool) -> Array:
     """39 numbers for each signal, pooled over its frames, one signal after another."""
-    return np.concatenate([_pool(_log_mel(row, sample_rate), deltas) for row in signals])
+    return np.concatenate([_pool(each, deltas) for each in _log_mel(signals, sample_rate)])
 
 
-def _log_mel(signal: Array, sample_rate: int) -> Array:
+def _log_mel(signals: Array, sample_rate: int) -> Array:
     from scipy import fft
 
-    framed = short_frames(signal.astype(np.float32, copy=False), sample_rate)
-    taper, bank = _taper_and_bank(framed.shape[1], sample_rate)
-    padded = np.zeros((len(framed), len(bank) - 2), np.float32)
-    np.multiply(framed, taper, out=padded[:, : len(taper)])
+    framed = short_frames(signals.astype(np.float32, copy=False), sample_rate)
+    taper, bank = _taper_and_bank(framed.shape[-1], sample_rate)
+    padded = np.zeros((*framed.shape[:-1], len(bank) - 2), np.float32)
+    np.multiply(framed, taper, out=padded[..., : len(taper)])
     parts = fft.rfft(padded).view(np.float32)
     return log(np.square(parts, out=parts) @ bank)
 

@@ -1,5 +1,6 @@
 """A window's IMFs and their instantaneous amplitude and frequency, each computed once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -42,7 +43,7 @@ def imfs(
     for row, start, stop in zip(rows, *chunk.windows(), strict=True):
         samples = chunk.samples[start - chunk.offset : stop - chunk.offset]
         modes = Modes(smd.Window(samples, chunk.sample_rate), imfs, method, sifts)
-        compute = {
+        compute: dict[str, Callable[[], smd.Floats]] = {
             "signal": modes.signals,
             "amplitude": modes.amplitudes,
             "frequency": modes.frequencies,
