@@ -37,21 +37,18 @@ def test_a_pages_commands_and_code_run(page, tmp_path):
         "MPLBACKEND": "agg",
     }
 
-    def run(*command):
-        result = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"
-
-    program = ""
+    program = ["import pathlib, subprocess"]
     for kind, text in runnable_blocks(page):
         if name := FILE_NAME.match(text):
-            (tmp_path / name[1]).write_text(text, encoding="utf-8")
+            program.append(f"pathlib.Path({name[1]!r}).write_text({text!r}, encoding='utf-8')")
         elif kind == "sh":
-            run("bash", "-eo", "pipefail", "-c", PIP_ELSEWHERE + text)
+            command = ["bash", "-eo", "pipefail", "-c", PIP_ELSEWHERE + text]
+            program.append(f"subprocess.run({command!r}, check=True)")
         else:
-            program += text
-    run(sys.executable, "-c", program)
+            program.append(text)
+    python = [sys.executable, "-c", "\n".join(program)]
+    result = subprocess.run(python, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize("name", ["smd_modulation.py", "modulation.yaml", "pyproject.toml"])

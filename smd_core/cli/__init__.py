@@ -10,7 +10,7 @@ import warnings
 import click
 
 from smd_core.cli.reporting import error, warn
-from smd_core.errors import SmdError, SmdWarning, UsageError
+from smd_core.errors import SmdError, SmdWarning, UsageError, unknown
 
 COMMANDS = (
     "segment", "clips", "train", "evaluate", "features", "review", "plot", "pipelines", "plugins",
@@ -26,21 +26,19 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            from smd_core.errors import unknown
-
             raise UsageError(unknown("command", cmd_name, COMMANDS))
         command: click.Command = importlib.import_module(f"smd_core.cli.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        """Cut short, leave without tearing Python down: a thread may still wait in a decoder."""
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again
-            sys.exit(PIPE_CLOSED)
+            os._exit(PIPE_CLOSED)
         except KeyboardInterrupt:
-            sys.exit(INTERRUPTED)
+            os._exit(INTERRUPTED)
         return result
 
 
