@@ -37,9 +37,9 @@ from .pipeline.loading import load as load
 from .pipeline.model import Model as Model
 from .plots.drawing import plot as plot
 from .plugins.hooks import hookimpl as hookimpl
-from .review.page import review as review
+from .reviewing.page import review as review
 from .segmenting import Listener as Listener
 from .segmenting import segment as segment
 from .segmenting import stream as stream
 from .spans import Span as Span
-from .timeline import Timeline as Timeline
+from .timeline.result import Timeline as Timeline

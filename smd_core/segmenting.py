@@ -19,7 +19,7 @@ from smd_core.pipeline.loading import PipelineLike, load
 from smd_core.pipeline.model import Model
 from smd_core.plugins.registry import Plugins
 from smd_core.spans import Span
-from smd_core.timeline import Timeline
+from smd_core.timeline.result import Timeline
 
 
 class Reading(TypedDict, total=False):

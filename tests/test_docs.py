@@ -28,7 +28,7 @@ def runnable_blocks(page):
     ]
 
 
-@pytest.mark.parametrize("page", filter(runnable_blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(runnable_blocks, PAGES)], ids=lambda page: page.name)
 def test_a_pages_commands_and_code_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = os.environ | {

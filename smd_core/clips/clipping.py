@@ -21,7 +21,7 @@ from smd_core.formats import AudioFormat, find_format
 from smd_core.labels import read_labels
 from smd_core.segmenting import measure, segment
 from smd_core.spans import Span
-from smd_core.timeline import Timeline
+from smd_core.timeline.result import Timeline
 
 LONGEST_FOLDER = 48  # characters, of up to 4 bytes
 

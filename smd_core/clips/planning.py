@@ -11,7 +11,7 @@ from smd_core.clips.splitting import split
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import UsageError
 from smd_core.spans import SILENCE, Span
-from smd_core.timeline import Timeline
+from smd_core.timeline.result import Timeline
 
 SLACK = 1e-6  # seconds, for sums of floats
 

@@ -23,7 +23,7 @@ from smd_core.pipeline.model import Model
 from smd_core.plugins.registry import Registry
 from smd_core.segmenting import Listener, Reading, segment
 from smd_core.spans import SILENCE
-from smd_core.timeline import Timeline
+from smd_core.timeline.result import Timeline
 
 MOST_PANELS = 16
 EMD_RATE = 8000  # as in Kumar, Solanki and Chandra (2022)

@@ -13,7 +13,7 @@ from scipy.signal import correlate
 
 import smd_core as smd
 from smd_core import Span
-from smd_core.review import storing
+from smd_core.reviewing import storing
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
 expect = playwright.expect

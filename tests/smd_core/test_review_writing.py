@@ -12,7 +12,7 @@ import pytest
 import soundfile
 
 import smd_core as smd
-from smd_core.review import storing
+from smd_core.reviewing import storing
 
 RATE = 16000
 PIPELINE = {"features": ["med"], "classifier": {"threshold": {"value": 0.003}}}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smd_core.engine.levels import FRAME_RATE
-from smd_core.timeline import Timeline
+from smd_core.timeline.result import Timeline
 
 FLOOR_DB = -80
 TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)

@@ -21,11 +21,11 @@ from smd_core.labels import find_labels, read_labels
 from smd_core.labels.tidying import tidy
 from smd_core.pipeline.loading import PipelineLike, load
 from smd_core.plugins.registry import Plugins, Registry
-from smd_core.review.preview import RATE, Preview
-from smd_core.review.storing import check_target, write_page
+from smd_core.reviewing.preview import RATE, Preview
+from smd_core.reviewing.storing import check_target, write_page
 from smd_core.segmenting import Reading, measure, segment
 from smd_core.spans import SILENCE, Span
-from smd_core.timeline import Timeline
+from smd_core.timeline.result import Timeline
 
 Spans = str | os.PathLike[str] | Iterable[Span]
 

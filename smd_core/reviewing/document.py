@@ -9,12 +9,12 @@ from pathlib import Path
 from string import Template
 
 from smd_core.engine.levels import FRAME_RATE
-from smd_core.plots.colours import SPARE, USUAL, label_colours
-from smd_core.review.preview import OVERLAP_SECONDS, PIECE_SECONDS
+from smd_core.reviewing.preview import OVERLAP_SECONDS, PIECE_SECONDS
 from smd_core.spans import MUSIC, SPEECH
-from smd_core.timeline import Timeline
+from smd_core.timeline.colours import SPARE, USUAL, label_colours
+from smd_core.timeline.result import Timeline
 
-ASSETS = files("smd_core.review") / "assets"
+ASSETS = files("smd_core.reviewing") / "assets"
 SCRIPTS = (
     "helpers", "spans", "draft", "levels", "preview", "player", "view", "labels", "overview",
     "trace", "queue", "pointer", "commands", "review",

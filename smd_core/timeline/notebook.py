@@ -3,9 +3,9 @@
 from html import escape
 from itertools import groupby
 
-from smd_core.plots.colours import label_colours
-from smd_core.plots.summary import FLOOR_DB, clock, level_columns, main_labels, time_ticks
-from smd_core.timeline import Timeline
+from smd_core.timeline.colours import label_colours
+from smd_core.timeline.result import Timeline
+from smd_core.timeline.summary import FLOOR_DB, clock, level_columns, main_labels, time_ticks
 
 COLUMNS, BAND, TRACE, RULER = 900, 12, 64, 20
 

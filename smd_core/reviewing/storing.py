@@ -7,9 +7,9 @@ from pathlib import Path
 
 from smd_core.errors import UsageError
 from smd_core.files import atomic
-from smd_core.review.document import page_html, piece_script
-from smd_core.review.preview import PIECE_NAME
-from smd_core.timeline import Timeline
+from smd_core.reviewing.document import page_html, piece_script
+from smd_core.reviewing.preview import PIECE_NAME
+from smd_core.timeline.result import Timeline
 
 MARK = b'<meta name="generator" content="smd review">'
 MOST_EMBEDDED_BYTES = 16_000_000

@@ -62,6 +62,6 @@ class Timeline(Sequence[Span]):
         write_labels(self.spans, Path(path), self.name, format, as_registry(plugins))
 
     def _repr_html_(self) -> str:
-        from smd_core.plots.notebook import timeline_html
+        from smd_core.timeline.notebook import timeline_html
 
         return timeline_html(self)

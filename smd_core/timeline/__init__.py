@@ -1,0 +1,1 @@
+"""The result of segmenting one recording, and what every picture of it shares."""
