@@ -19,10 +19,6 @@ NEGLIGIBLE = 1e-4  # a residual with less than this share of the signal's energy
 ADDED = 3  # knots beyond each end
 RUN = 8  # samples that are handled at a time
 
-# Once glibc has freed one large block it keeps smaller ones (see mallopt(3)). Otherwise each
-# window's arrays go back to the system, and faulting them in again doubles a feature's time.
-np.empty(24 << 20, np.uint8)
-
 
 def emd(signal: Doubles, imfs: int, sifts: int | None = None) -> tuple[Doubles, Doubles, Integers]:
     """`imfs` modes, the residual, and each mode's number of sifts. Missing modes are zeros.
