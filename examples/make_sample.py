@@ -6,6 +6,7 @@ Needs the `fluidsynth` program, and piper-tts, huggingface_hub and mido from PyP
 Piper's en_US-ljspeech-medium, which was trained on public-domain recordings.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,8 @@ import numpy as np
 import soundfile
 import soxr
 from huggingface_hub import hf_hub_download
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # before Piper imports ONNX Runtime
 from piper import PiperVoice
 
 RATE = 24000

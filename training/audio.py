@@ -6,6 +6,7 @@ from typing import BinaryIO
 import av
 import numpy as np
 import soundfile
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
@@ -36,6 +37,15 @@ def tighten(samples: Samples, *, below: float, pause: float) -> Samples:
         keep[np.clip(np.add(loud, offset), max(loud[0] - 3, 0), len(blocks) - 1)] = True
     keep[loud[-1] + 12 :] = False  # a word's decay is longer than its onset
     return blocks[keep].ravel()
+
+
+def room_tone(samples: Samples, size: int, random: Generator) -> Samples:
+    """Noise like the quietest moment of `samples`, to fill a pause with."""
+    moments = samples[: len(samples) // 640 * 640].reshape(-1, 640)
+    room = moments[moments.std(axis=1).argmin()]
+    spectrum = np.interp(np.linspace(0, 320, 4097), range(321), np.abs(np.fft.rfft(room)))
+    tone = np.fft.irfft(spectrum * np.exp(2j * np.pi * random.random(4097))).astype(np.float32)
+    return np.resize(tone, size) * (min(rms(room), 0.03 * rms(samples)) / rms(tone))
 
 
 def save(samples: Samples, path: Path) -> None:

@@ -82,6 +82,19 @@ def compress(samples: Samples, random: Generator) -> Samples:
     return result.ravel()
 
 
+def broadcast(samples: Samples, random: Generator) -> Samples:
+    """Radio's processing: low, middle and high are compressed apart, and end up nearly as loud."""
+    upper = filtered(samples, low_cut(random.uniform(150, 500), 4))
+    high = filtered(upper, low_cut(random.uniform(1200, 3500), 4))
+    low, middle, high = (compress(part, random) for part in (samples - upper, upper - high, high))
+    result: Samples = (
+        low * (gain(random.uniform(-10, 2)) / rms(low))
+        + middle / rms(middle)
+        + high * (gain(random.uniform(-14, -2)) / rms(high))
+    )
+    return result
+
+
 def distort(samples: Samples, random: Generator) -> Samples:
     limit = rms(samples) * gain(random.uniform(-3, 10))
     result: Samples = (
@@ -105,20 +118,22 @@ def through_codec(samples: Samples, random: Generator) -> Samples:
 
 
 def steady_noise(size: int, random: Generator) -> Samples:
-    """Hiss, rumble or room tone, at times with mains hum or a machine's whine."""
-    slope = 10 ** (random.choice([0, -3, -3, -4.5, -6]) * np.maximum(OCTAVES, -4.3) / 20)
-    noise = filtered(
-        random.standard_normal(size, np.float32), slope * colour(random, random.uniform(0, 5))
-    )
+    """Hiss, rumble or room tone, at times with mains hum, buzz or a machine's whine."""
+    decibels = random.choice([0, -1.5, -3, -3, -4.5, -6]) * np.maximum(OCTAVES, -4.3)
+    if random.random() < 0.4:  # the resonances of a room or a fan
+        modes = ndimage.gaussian_filter1d(random.normal(size=len(HERTZ)), random.uniform(0.5, 4))
+        decibels += modes / modes.std() * random.uniform(1, 6)
+    response = 10 ** (decibels / 20) * colour(random, random.uniform(0, 5))
+    noise = filtered(random.standard_normal(size, np.float32), response)
     noise /= rms(noise)
-    if random.random() < 0.4:
+    for _ in range(random.choice(3, p=[0.45, 0.4, 0.15])):
         second = np.zeros(RATE // 2 + 1, np.complex64)  # one second's spectrum, in whole hertz
-        mains = random.choice([50, 60, 100, 120])
-        tones = mains * np.arange(1, random.integers(2, 40))
+        base = random.choice([50, 60, 100, 120, random.integers(20, 260)])
+        tones = np.arange(base, np.exp(random.uniform(5.7, 8.9)), base).astype(int)
         if random.random() < 0.3:
-            tones = np.exp(random.uniform(4, 8.9, random.integers(1, 4))).astype(int)
-        decibels = random.normal(0, 8, len(tones)) - random.uniform(0, 8) * np.log2(tones)
+            tones = np.exp(random.uniform(4, 8.9, random.integers(1, 8))).astype(int)
+        decibels = random.normal(0, 6, len(tones)) - random.uniform(0, 7) * np.log2(tones)
         second[tones] = 10 ** (decibels / 20) * np.exp(2j * np.pi * random.random(len(tones)))
         hum = np.resize(fft.irfft(second), size)
-        noise += hum * (gain(random.uniform(-15, 15)) / rms(hum))
+        noise += hum * (gain(random.uniform(-15, 12)) / rms(hum))
     return noise

@@ -8,27 +8,42 @@ import soundfile
 import torch
 
 import smd_core as smd
-from smd_plugins.features.embedding import FRAME, NETWORK
+from smd_plugins.features.embedding import FRAME, network_file
 from training.audio import RATE
 from training.mixer import Mixer
-from training.network import Network
+from training.network import Network, pictures
 
 PIPELINE = Path(__file__).parents[1] / "pipelines" / "default.yaml"
 PROGRAMMES, SECONDS = 240, 60
 
 
+class Half(torch.nn.Module):
+    """The plugin runs the memory-hungry local half in tiles, and the wide half at once."""
+
+    def __init__(self, network: Network, name: str) -> None:
+        super().__init__()
+        self.network, self.name = network, name
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.network.describe(pictures(x)) if self.name == "local" else self.network.widen(x)
+
+
 def export_network(work: Path) -> None:
     network = Network()
     network.load_state_dict(torch.load(work / "network.pt"))
-    torch.onnx.export(
-        network.eval(),
-        (torch.ones(1, 400, FRAME // 2 + 1),),
-        NETWORK,
-        dynamo=False,
-        input_names=["spectra"],
-        output_names=["rows"],
-        dynamic_axes={"spectra": {1: "frames"}, "rows": {1: "cells"}},
-    )
+    example = torch.ones(1, 400, FRAME // 2 + 1)
+    for name in ("local", "wide"):
+        half = Half(network, name).eval()
+        torch.onnx.export(
+            half,
+            (example,),
+            network_file(name),
+            dynamo=False,
+            input_names=["input"],
+            output_names=["output"],
+            dynamic_axes={"input": {1: "time"}, "output": {1: "cells"}},
+        )
+        example = half(example).detach()
 
 
 def write_programmes(work: Path, split: str) -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from training import sources
-from training.audio import RATE, Samples, decode, rms, save, tighten
+from training.audio import RATE, Samples, decode, rms, room_tone, save, tighten
 
 LONGEST = {"speech": 480, "singing": 480, "songs": 480}  # seconds kept of a speaker or a file
 LONGEST_OTHERWISE = 150  # more tracks teach more than longer ones
@@ -24,14 +24,8 @@ def join(paths: list[Path], kind: str) -> Samples:
         clip = tighten(decode(path, seconds), below=22 if kind == "speech" else 32, pause=0.7)
         if len(clip) < RATE // 4:
             continue
-        # The pause is filled with the clip's own quietest moment, as its room would fill it.
-        moments = clip[: len(clip) // 640 * 640].reshape(-1, 640)
-        room = moments[moments.std(axis=1).argmin()]
-        room = room * min(1, 0.03 * rms(clip) / rms(room))
         size = int(random.uniform(0, 0.35) * RATE) if len(paths) > 1 else 0
-        spectrum = np.interp(np.linspace(0, 320, 4097), range(321), np.abs(np.fft.rfft(room)))
-        pause = np.fft.irfft(spectrum * np.exp(2j * np.pi * random.random(4097))).astype(np.float32)
-        pieces += [clip / rms(clip), pause[:size] * (rms(room) / rms(pause) / rms(clip))]
+        pieces += [clip / rms(clip), room_tone(clip, size, random) / rms(clip)]
         if sum(map(len, pieces)) > seconds * RATE:
             break
     return np.concatenate(pieces)

@@ -12,7 +12,8 @@ from training.library import Library
 from training.stems import Stem, Stems
 
 LABELS = ("noise", "speech", "music", "speech+music")
-PIECES = {"speech": 31, "music": 25, "speech+music": 28, "noise": 12, "quiet": 4}
+PIECES = {"speech": 38, "music": 23, "speech+music": 21, "noise": 14, "quiet": 4}
+BEDS = {"speech": 0.5, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
 POOL = 400
 
 
@@ -44,17 +45,12 @@ class Mixer:
 
     def start(self, kind: str, size: int) -> Track:
         pool = self.pools[kind]
-        if len(pool) < POOL or self.chance(1 / self.uses / (5 if kind == "steady" else 1)):
+        if len(pool) < POOL or self.chance(1 / self.uses / (1.5 if kind == "steady" else 1)):
             stem = getattr(self.stems, kind)()
             pool[:] = [stem, *pool[: POOL - 1]]
         else:
             stem = pool[self.random.integers(POOL)]
         return Track(stem, int(self.random.integers(max(1, len(stem.samples) - size))))
-
-    def bed(self, size: int) -> Samples:
-        """Noise of unit RMS to go under something else."""
-        track = self.start("noise" if self.chance(0.45) else "steady", size)
-        return np.resize(track.stem.samples[track.position :][:size], size)
 
     def play(self, track: Track, size: int, level: float) -> Samples:
         """The track's next samples at this RMS, faded from the level that it had."""
@@ -74,9 +70,15 @@ class Mixer:
         going = {
             part: track
             for part, track in tracks.items()
-            if part in parts and len(track.stem.samples) - track.position > 2 * RATE
-            if self.chance(0.65)
+            if len(track.stem.samples) - track.position > 3 * RATE and self.chance(0.65)
         }
+        beds = [part for part in ("noise", "steady") if part in going]
+        if "speech" in parts and beds:
+            parts += beds[:1]
+        elif kind != "quiet" and self.chance(BEDS[kind]):
+            parts += ["noise" if kind != "noise" and self.chance(0.45) else "steady"]
+        if "speech" in tracks and "speech" not in parts and parts[0] in going:
+            size = max(size, 5 * RATE // 2)  # a shorter gap would be the speaker's pause
         tracks.clear()
         tracks.update({part: going.get(part) or self.start(part, size) for part in parts})
         size = min(size, *(len(t.stem.samples) - t.position for t in tracks.values()))
@@ -86,19 +88,21 @@ class Mixer:
         size = last - first
         level = gain(self.random.normal(0, 7 if self.chance(0.15) else 3))
         level *= gain({"quiet": self.random.uniform(-60, -20), "noise": -5}.get(kind, 0))
+        if lead.level is not None and self.chance(0.7 if parts[0] in ("noise", "steady") else 0.2):
+            level = lead.level
         samples, faintest = self.play(lead, size, level), level
         if kind == "speech+music":
             # Music that the hiss drowns would teach the network to hear it in any hiss.
-            faintest = max(level * gain(self.random.triangular(-29, -13, 5)), hiss * gain(-3))
+            faintest = max(level * gain(self.random.triangular(-27, -12, 4)), hiss * gain(-3))
             samples += self.play(tracks["music"], size, faintest)
         elif kind != "speech" and self.chance(0.2):
             fade = min(size // 2, self.random.integers(BLOCK, 2 * RATE))
             edge = samples[:fade] if self.chance(0.4) else samples[: -fade - 1 : -1]
             edge *= np.linspace(0.03, 1, fade, dtype=np.float32)
-            tracks.clear()
-        if self.chance({"speech": 0.5, "speech+music": 0.25}.get(kind, 0.12)):
-            under = level * gain(self.random.uniform(-40, -3 if kind == "speech" else -8))
-            samples += self.bed(size) * min(under, faintest)
+            lead.position = len(lead.stem.samples)
+        if len(parts) > len(kind.split("+")):
+            under = level * gain(self.random.triangular(-42, -14, 1 if kind == "speech" else -6))
+            samples += self.play(tracks[parts[-1]], size, min(under, faintest))
         return Piece(samples, {"quiet": "noise"}.get(kind, kind), lead.stem.group)
 
     def programme(self, size: int) -> tuple[Samples, list[Piece]]:
@@ -124,7 +128,7 @@ class Mixer:
             samples += np.resize(noise, len(samples)) * hiss
         if self.chance(0.2):
             samples = effects.filtered(samples, effects.band(self.random))
-        if self.chance(0.08):
+        if self.chance(0.12):
             samples = effects.compress(samples, self.random)
         if self.chance(0.04):
             samples = effects.distort(samples, self.random)

@@ -1,5 +1,7 @@
 """The network behind the `embedding` feature."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,22 +12,38 @@ from smd_plugins.features.embedding import FRAME, RATE
 BANDS = 128
 COLUMNS = 64
 WIDTH = 128
-DILATIONS = (1, 2, 4, 8, 16, 2, 1)
-LEVEL_FRAMES = 81  # two seconds
+DILATIONS = (1, 2, 4, 8, 16, 2, 1)  # their sum is the plugin's WIDE_REACH
 
 
-def mel_matrix() -> Tensor:
-    """Frequencies by bands, from 45 to 7600 Hz. Each band is a mean, so white noise is flat."""
-    mels = np.linspace(np.log1p(45 / 700), np.log1p(7600 / 700), BANDS + 2)
-    edges = 700 * np.expm1(mels)
+def mel_blocks() -> list[tuple[slice, Tensor]]:
+    """Mel bands from 45 to 7600 Hz in four blocks, each with only the frequencies that it needs."""
+    edges = 700 * np.expm1(np.linspace(np.log1p(45 / 700), np.log1p(7600 / 700), BANDS + 2))
     hertz = np.fft.rfftfreq(FRAME, 1 / RATE)
     bands = np.stack([np.interp(hertz, edges[i : i + 3], [0, 1, 0]) for i in range(BANDS)], axis=1)
-    return torch.tensor(bands / bands.sum(axis=0), dtype=torch.float32)
+    blocks = []
+    for block in np.hsplit(bands / bands.sum(axis=0), 4):
+        used = np.flatnonzero(block.any(axis=1))
+        bins = slice(int(used[0]), int(used[-1]) + 1)
+        blocks.append((bins, torch.tensor(block[bins], dtype=torch.float32)))
+    return blocks
 
 
-def layer(
-    inputs: int, outputs: int, kernel: tuple[int, int], **options: tuple[int, int]
-) -> nn.Module:
+MEL = mel_blocks()
+
+
+def pictures(spectra: Tensor) -> Tensor:
+    """How far each mel band lies under the level nearby, and the floor that lasts through it."""
+    power = torch.cat([spectra[..., bins] @ block for bins, block in MEL], dim=2)[:, None]
+    level = functional.avg_pool1d(power.mean(dim=3), 84, 4, 40, count_include_pad=False)  # of 2 s
+    level = functional.interpolate(level, scale_factor=4)[..., None]
+    depth = torch.log(power / (level + 1e-14) + 1e-6) * -0.25 - 1
+    floor = functional.pad(depth, (0, 0, 4, 4), value=-10)
+    for step in (1, 2, 4, 1):  # the deepest of nine frames, about a syllable
+        floor = torch.maximum(floor[:, :, step:], floor[:, :, :-step])
+    return torch.cat([depth, floor], dim=1)
+
+
+def layer(inputs: int, outputs: int, kernel: Any, **options: Any) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, kernel, bias=False, **options)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
@@ -36,50 +54,40 @@ class Residual(nn.Module):
         self.layer = layer(
             channels, channels, (3, bands), dilation=(dilation, 1), padding=(dilation, bands // 2)
         )
+        nn.init.constant_(self.layer[1].weight, 0.3)
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.layer(x)
 
 
 class Network(nn.Module):
-    """Power spectra (batch, frames, frequencies) to rows (batch, cells, COLUMNS)."""
+    """Pictures (batch, 2, frames, BANDS) to rows (batch, cells, COLUMNS)."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.mel = nn.Buffer(mel_matrix())
         # Axes are channels, time and bands. The same weights look for partials at every pitch.
         self.local = nn.Sequential(
-            layer(2, 16, (6, 6), stride=(2, 2), padding=(2, 2)),
-            layer(16, 32, (4, 3), stride=(2, 2), padding=(1, 1)),
+            layer(2, 32, 6, stride=2, padding=2),
+            layer(32, 32, (2, 3), stride=2, padding=(0, 1)),
             Residual(32, bands=3, dilation=2),
-            layer(32, 48, (3, 3), stride=(1, 2), padding=(1, 1)),
+            layer(32, 64, 3, stride=(1, 2), padding=1),
+            nn.AvgPool2d((1, 4)),
         )
         self.wide = nn.Sequential(
-            layer(48 * BANDS // 8, WIDTH, (1, 1)),
+            layer(64 * BANDS // 32, WIDTH, 1),
             *(Residual(WIDTH, bands=1, dilation=dilation) for dilation in DILATIONS),
-            layer(WIDTH, COLUMNS, (1, 1)),
+            layer(WIDTH, COLUMNS, 1),
         )
+        ridges = self.local[0][0].weight.data[:20]  # these start blind to the spectrum's slope
+        ridges -= ridges.mean(dim=3, keepdim=True)
 
-    def forward(self, spectra: Tensor) -> Tensor:
-        return self.embed(self.pictures(spectra))
+    def forward(self, pictures: Tensor) -> Tensor:
+        return self.widen(self.describe(pictures))
 
-    def pictures(self, spectra: Tensor) -> Tensor:
-        """Log-mel frames relative to the level nearby, and the floor that lasts under them."""
-        power = (spectra @ self.mel)[:, None]
-        level = functional.avg_pool2d(
-            power.mean(dim=3, keepdim=True),
-            (LEVEL_FRAMES, 1),
-            stride=1,
-            padding=(LEVEL_FRAMES // 2, 0),
-            count_include_pad=False,
-        )
-        depth = torch.log(power / (level + 1e-14) + 1e-6) * -0.25 - 1
-        floor = functional.pad(depth, (0, 0, 4, 4), value=-10)
-        for step in (1, 2, 4, 1):  # the deepest of nine frames, about a syllable
-            floor = torch.maximum(floor[:, :, step:], floor[:, :, :-step])
-        return torch.cat([depth, floor], dim=1)
-
-    def embed(self, pictures: Tensor) -> Tensor:
+    def describe(self, pictures: Tensor) -> Tensor:
+        """(batch, cells, features) of what sounds in and just around each cell."""
         x = self.local(pictures.contiguous(memory_format=torch.channels_last))
-        x = x.permute(0, 2, 3, 1).flatten(2)[:, :, None].permute(0, 3, 1, 2)
-        return self.wide(x)[..., 0].transpose(1, 2)
+        return x.permute(0, 2, 3, 1).flatten(2)
+
+    def widen(self, described: Tensor) -> Tensor:
+        return self.wide(described[:, :, None].permute(0, 3, 1, 2))[..., 0].transpose(1, 2)

@@ -26,6 +26,7 @@ speechocean:
   speaker: 'SPEAKER\d+'
   validation: 'SPEAKER\d+7/'
 gcompris:
+  weight: 1.3
   credit: GCompris voices, by the speakers named in each folder
   licence: GPL, CC BY-SA
   github: gcompris/GCompris-voices
@@ -71,10 +72,12 @@ asterisk:
   speaker: 'sounds/\w+'
   validation: ru_RU
 fillets:
+  weight: 0.7
   credit: Fish Fillets NG, by ALTAR interactive and its Czech and Dutch casts
   licence: GPL 2+
   debian: [fillets-ng-data, fillets-ng-data-cs, fillets-ng-data-nl]
-  speech: ["**/cs/*-[mv]-*.ogg", "**/nl/*-[mv]-*.ogg", "**/gods/cs/*.ogg", "**/linux/cs/*.ogg"]
+  speech: ["**/cs/*-[mv]-*.ogg", "**/nl/*-[mv]-*.ogg", "**/gods/cs/*.ogg", "**/linux/cs/*.ogg",
+           "!**/cancan/*/*", "!**/music/*/*"]
   music: ["**/music/rybky*.ogg", "**/music/menu.ogg"]
   speaker: '\w+/(cs|nl)/'
 hedgewars:
@@ -82,7 +85,6 @@ hedgewars:
   licence: GPL 2, GFDL 1.3, CC BY-SA 3.0
   debian: [hedgewars-data]
   speech: ["**/voices/*/*.ogg", "!**/Singer/*", "!**/Robot/*"]
-  singing: ["**/voices/Singer/*.ogg"]
   music: ["**/Music/*.ogg"]
   speaker: 'voices/\w+'
 tuxpaint:
@@ -95,10 +97,11 @@ tuxpaint:
           "**/naturalforces/**/*.ogg", "!**/*_desc*", "!**/*_[a-z][a-z].ogg"]
   speaker: '_desc\w*'
 codec2:
+  weight: 1.5
   credit: Codec 2 examples, by David Rowe and radio amateurs
   licence: LGPL 2.1
   debian: [codec2-examples]
-  speech: ["**/wav/all.wav", "**/wav/v*.wav", "**/wav/david4.wav"]
+  speech: ["**/wav/all.wav", "**/wav/v*.wav"]
 
 # Singing and songs
 makam:
@@ -119,6 +122,7 @@ sms-tools:
   loops: ["sounds/*-phrase.wav", "sounds/bendir.wav", "sounds/carnatic.wav",
           "sounds/mridangam.wav", "sounds/orchestra.wav", "sounds/piano.wav"]
 librosa:
+  weight: 2
   credit: Karissa Hobbs, Kevin MacLeod, Mihai Sorohan, US Army Strings, InspectorJ
   licence: CC BY 3.0, public domain
   github: librosa/data
@@ -155,11 +159,13 @@ wesnoth:
   debian: [wesnoth-1.16-music]
   music: ["**/music/*.ogg", "!**/silence.ogg"]
 warzone:
+  weight: 0.5
   credit: Warzone 2100 composers
   licence: GPL 2+, CC BY-SA 3.0, CC0
   debian: [warzone2100-music]
   music: ["**/*.opus"]
 drascula:
+  weight: 1.5
   credit: Dráscula, by Alcachofa Soft
   licence: Drascula licence (free, commercial distribution allowed)
   debian: [drascula-music]
@@ -175,6 +181,7 @@ supertux:
   debian: [supertux-data]
   music: ["**/music/**/*.ogg", "!**/*fast*"]
 supertuxkart:
+  weight: 1.3
   credit: SuperTuxKart composers and sound designers
   licence: CC BY-SA, CC BY, CC0, GPL
   debian: [supertuxkart-data]
@@ -191,8 +198,9 @@ nexuiz:
   credit: Nexuiz composers
   licence: GPL 2+
   debian: [nexuiz-music]
-  music: ["**/cdtracks/*.ogg"]
+  music: ["**/cdtracks/*.ogg", "!**/digital-pursuit.ogg"]
 ufoai:
+  weight: 0.5
   credit: "UFO: Alien Invasion composers and sound designers"
   licence: GPL 2+, CC BY-SA 3.0, CC BY 3.0, public domain
   debian: [ufoai-music, ufoai-sound]
@@ -205,7 +213,7 @@ widelands:
   licence: GPL 2+, CC BY-SA 3.0
   debian: [widelands-data]
   music: ["**/data/music/*.ogg"]
-  noise: ["**/data/sound/*/*.ogg"]
+  noise: ["**/data/sound/*/*.ogg", "!**/military/*"]
 megaglest:
   credit: MegaGlest composers and sound designers
   licence: CC BY-SA 3.0
@@ -229,16 +237,11 @@ warmux:
   debian: [warmux-data]
   music: ["**/music/*/*.ogg"]
 singularity:
+  weight: 0.7
   credit: "Endgame: Singularity, by Max McCracken"
   licence: CC BY-SA 3.0
   debian: [singularity-music]
   music: ["**/music/*.ogg"]
-colobot:
-  credit: Colobot composers
-  licence: GPL 3+
-  debian: [colobot-common-sounds]
-  music: ["**/music/*.ogg"]
-  validation: .
 opsound:
   credit: Macroform, Manolo Camp and Reno Project, from Opsound
   licence: CC BY-SA 3.0

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from training import effects
-from training.audio import RATE, Samples, gain, rms, tighten
+from training.audio import BLOCK, RATE, Samples, gain, rms, room_tone, tighten
 from training.library import Library
 
 SIZE = 20 * RATE
-SPEECH = {"speech": 84, "respoken": 14, "whispered": 2}
+SPEECH = {"speech": 73, "respoken": 25, "whispered": 2}
 BANDS = {"music": 73, "midi": 22, "loops": 5}
 SINGERS = {"sung": 70, "singing": 30}
 MUSIC = {"band": 57, "song": 27, "songs": 5, "a cappella": 7, "rap": 4}
@@ -49,7 +49,8 @@ class Stems:
         if self.chance(room):
             samples = effects.reverberate(samples, self.random, self.random.choice([0.5, 0.8, 1.8]))
         if self.chance(squeeze):
-            samples = effects.compress(samples, self.random)
+            process = effects.broadcast if self.chance(0.35) else effects.compress
+            samples = process(samples, self.random)
         if self.chance(0.05):
             samples = effects.distort(samples, self.random)
         if self.chance(0.06):
@@ -60,11 +61,19 @@ class Stems:
         stem = self.draw(SPEECH, 0.22)
         samples = stem.samples
         if self.chance(0.5):  # presenters pause less than readers do
-            samples = tighten(samples, below=22, pause=self.random.uniform(0.08, 0.4))
+            samples = tighten(samples, below=22, pause=self.random.uniform(0.02, 0.35))
+        elif self.chance(0.5):  # a pause for thought
+            at = self.random.integers(len(samples) - 2 * RATE)
+            at += BLOCK * samples[at : at + 2 * RATE].reshape(-1, BLOCK).std(axis=1).argmin()
+            pause = room_tone(samples, int(self.random.uniform(0.4, 1.2) * RATE), self.random)
+            samples = np.concatenate([samples[:at], pause, samples[at:]])[:SIZE]
         if self.chance(0.08):  # someone else talks too
             other = self.draw(SPEECH, 0.22).samples[: len(samples)]
             samples = samples + other * gain(self.random.uniform(-18, 0))
-        return self.finish(samples, stem.group, room=0.3, squeeze=0.45)
+        if self.chance(0.15):  # noise before the compressor swells in every pause
+            hiss = effects.steady_noise(len(samples), self.random)
+            samples = samples + hiss * (gain(self.random.uniform(-45, -22)) / rms(hiss))
+        return self.finish(samples, stem.group, room=0.3, squeeze=0.5)
 
     def singer(self, kinds: dict[str, int]) -> Stem:
         """A voice, at times doubled or in harmony, and mostly in a hall."""
@@ -90,7 +99,7 @@ class Stems:
                 stem = self.singer(SINGERS)
             case kind:
                 voice = self.singer(SINGERS if kind == "song" else {"rap": 1})
-                lead = gain(self.random.uniform(-5, 11 if kind == "song" else 3))
+                lead = gain(self.random.uniform(-5, 11 if kind == "song" else 5))
                 stem = Stem(self.draw(BANDS, 0.35).samples + voice.samples * lead, voice.group)
         return self.finish(stem.samples, stem.group, room=0.12, squeeze=0.3)
 

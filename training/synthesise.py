@@ -10,14 +10,14 @@ import numpy as np
 import soundfile
 from numpy.random import Generator
 
-from training import sources, voices
+from training import noises, sources, voices
 from training.audio import RATE, SPLITS, Samples, save, tighten
 from training.library import Library
 
 VOICES = {  # kind: how it is made, and how many clips of 10 s are made for training
     "sung": (voices.sing, 420),
     "rap": (voices.rap, 100),
-    "respoken": (voices.respeak, 300),
+    "respoken": (voices.respeak, 450),
     "whispered": (voices.whisper, 60),
 }
 DRUMS = 9  # General MIDI's channel
@@ -34,6 +34,7 @@ ENSEMBLES = {  # the General MIDI programs that the parts are given, and whether
 }
 SCORE_SECONDS = 24
 RENDERINGS = 4
+NOISE_CLIPS = 60
 
 
 def arrange(score: mido.MidiFile, ensemble: str, random: Generator) -> mido.MidiFile:
@@ -106,8 +107,16 @@ def make_voices(work: Path, split: str, random: Generator) -> None:
             save(samples, work / "audio" / split / kind / kind / f"{number}.wav")
 
 
+def make_noises(work: Path, random: Generator) -> None:
+    for make in noises.NOISES:
+        for number in range(NOISE_CLIPS):
+            path = work / "audio/train/noise/made-up" / f"{make.__name__}-{number}.wav"
+            save(make(random).astype(np.float32), path)
+
+
 def main(work: Path) -> None:
     make_music(work, np.random.default_rng(0))
+    make_noises(work, np.random.default_rng(0))
     for split in SPLITS:
         make_voices(work, split, np.random.default_rng(0))
 

@@ -1,5 +1,7 @@
 """Turn recorded speech into singing, rap, whispers and other speech."""
 
+import itertools
+
 import numpy as np
 import parselmouth
 from numpy.random import Generator
@@ -101,11 +103,19 @@ def rap(samples: Samples, random: Generator) -> Samples:
 
 
 def respeak(samples: Samples, random: Generator) -> Samples:
-    """Another pitch, liveliness and pace. Without it, Praat's traces would give singing away."""
+    """Another pitch, liveliness and pace, and the level "uh"s of talk that is not read out.
+
+    Without it, Praat's traces and any held vowel would give singing away.
+    """
     speech = Utterance(samples)
-    stretch = np.full(len(speech.times), random.uniform(0.65, 1.1))
-    lilt = np.clip((speech.pitch - speech.usual) * random.uniform(0.6, 1.6), -9, 12)
-    pitches = speech.usual + random.uniform(-4, 5) + lilt
+    lengths = np.array([len(blocks) for blocks in speech.syllables]) * TICK
+    held = random.random(len(lengths)) < random.choice([0, 0.07, 0.15])
+    pace = random.uniform(0.6, 1.05)
+    stretch = speech.on_beats(lengths * pace + held * random.uniform(0.15, 0.5, len(lengths)))
+    lilt = np.clip((speech.pitch - speech.usual) * random.uniform(0.3, 1.5), -9, 12)
+    for blocks in itertools.compress(speech.syllables, held):
+        lilt[blocks] = np.linspace(0, -random.uniform(0, 2), len(blocks)) - random.uniform(0, 2)
+    pitches = speech.usual + random.uniform(-5, 4) + lilt + random.normal(0, 0.12, len(lilt))
     return speech.say(stretch, speech.times[::2], pitches[::2])
 
 

@@ -1,6 +1,7 @@
 """The default pipeline's feature: what a small network hears in and around each cell."""
 
 import functools
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,24 +13,39 @@ import smd_core as smd
 if TYPE_CHECKING:
     import onnxruntime
 
-NETWORK = Path(__file__).with_suffix(".onnx")
 RATE = 16000
 FRAME = 1024  # long enough to tell a bass note's partials apart
+FRAMES_PER_CELL = 4
 STEP = 400
-CELL = 4 * STEP
-CONTEXT = 5.0  # seconds on each side that can change a row
-TILE = 128  # frames transformed at once, which then stay in the processor's cache
+CELL = FRAMES_PER_CELL * STEP
+# How many cells to each side the network's two halves look at. One more covers a frame's edge.
+LOCAL_REACH, WIDE_REACH = 15, 34
+REACH = LOCAL_REACH + WIDE_REACH + 1
+# What is worked on at once: enough to be quick, and little enough to stay in cache.
+TILE_FRAMES, TILE_CELLS = 128, 320
 
 
-@smd.feature(context=(CONTEXT, CONTEXT))
+def _context(sample_rate: int, hop: float) -> tuple[float, float]:
+    if (sample_rate, round(hop * sample_rate)) != (RATE, CELL):
+        raise smd.PipelineError(f"embedding needs sample_rate: {RATE} and hop: {CELL / RATE}")
+    return REACH * CELL / RATE, REACH * CELL / RATE
+
+
+@smd.feature(context=_context)
 def embedding(chunk: smd.Chunk) -> smd.Floats:
     """64 columns from a network trained on speech, music and noise. Level and DC do not matter."""
-    if (chunk.sample_rate, chunk.hop) != (RATE, CELL):
-        raise smd.PipelineError(f"embedding needs sample_rate: {RATE} and hop: {CELL / RATE}")
-    first = max(0, chunk.cells.start - round(CONTEXT * RATE / CELL))
+    first = max(0, chunk.cells.start - REACH)
     spectra = power_spectra(chunk.samples[first * CELL - chunk.offset :])
-    rows: smd.Floats = _session().run(None, {"spectra": spectra[None]})[0][0]
-    return rows[chunk.cells.start - first : chunk.cells.stop - first]
+    start, stop = chunk.cells.start - first, chunk.cells.stop - first
+    low, high = max(0, start - WIDE_REACH), min(stop + WIDE_REACH, len(spectra) // FRAMES_PER_CELL)
+    tiles = [_local(spectra, i, min(i + TILE_CELLS, high)) for i in range(low, high, TILE_CELLS)]
+    return _run("wide", np.concatenate(tiles))[start - low : stop - low]
+
+
+def _local(spectra: smd.Floats, start: int, stop: int) -> smd.Floats:
+    low, high = max(0, start - LOCAL_REACH), stop + LOCAL_REACH
+    described = _run("local", spectra[low * FRAMES_PER_CELL : high * FRAMES_PER_CELL])
+    return described[start - low : stop - low]
 
 
 def power_spectra(samples: smd.Floats) -> smd.Floats:
@@ -39,18 +55,30 @@ def power_spectra(samples: smd.Floats) -> smd.Floats:
     frames = sliding_window_view(padded, FRAME)[::STEP]
     window = np.hanning(FRAME + 1)[:-1].astype(np.float32)  # periodic: DC stays in bins 0 and 1
     spectra = np.empty((len(frames), FRAME // 2 + 1), np.float32)
-    for start in range(0, len(frames), TILE):
-        tile = spectra[start : start + TILE]
+    for start in range(0, len(frames), TILE_FRAMES):
+        tile = spectra[start : start + TILE_FRAMES]
         # With a norm, NumPy stays in single precision.
-        np.abs(np.fft.rfft(frames[start : start + TILE] * window, norm="ortho"), out=tile)
+        np.abs(np.fft.rfft(frames[start : start + TILE_FRAMES] * window, norm="ortho"), out=tile)
         np.square(tile, out=tile)
     return spectra
 
 
+def network_file(half: str) -> Path:
+    return Path(__file__).with_name(f"embedding_{half}.onnx")
+
+
+def _run(half: str, rows: smd.Floats) -> smd.Floats:
+    output: smd.Floats = _session(half).run(None, {"input": rows[None]})[0][0]
+    return output
+
+
 @functools.cache
-def _session() -> "onnxruntime.InferenceSession":
+def _session(half: str) -> "onnxruntime.InferenceSession":
+    # Otherwise ONNX Runtime stores a device id and reports its use to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(NETWORK, options, providers=["CPUExecutionProvider"])
+    options.enable_mem_pattern = False  # it would keep memory for every length of input
+    return onnxruntime.InferenceSession(network_file(half), options, ["CPUExecutionProvider"])

@@ -1,0 +1,143 @@
+"""Score a pipeline on spliced programmes, beside the peers, and print Markdown tables.
+
+    python benchmarks/accuracy.py ../shared [-p PIPELINE]
+
+The folder holds bench/ (programmes.py, score.py and the peers' results) and data/ (the clips).
+"""
+
+import argparse
+import importlib
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+import smd_core as smd
+
+PEERS = {
+    "fireredvad": "FireRedVAD",
+    "inaspeechsegmenter": "inaSpeechSegmenter",
+    "tvsm": "TVSM",
+    "pyaudioanalysis": "pyAudioAnalysis",
+}
+CONFIDENCES = (0, 0.6, 0.7, 0.8, 0.9, 0.95, 1)
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n## {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(f"{x:.2f}" if isinstance(x, float) else str(x) for x in row), "|")
+
+
+class Bench:
+    def __init__(self, shared: Path, work: Path) -> None:
+        self.shared, self.work, self.truth = shared, work, work / "programmes"
+        subprocess.run([sys.executable, shared / "bench/programmes.py", self.truth], check=True)
+        sys.path.append(str(shared / "bench"))
+        self.scoring: ModuleType = importlib.import_module("score")
+        self.names = sorted(path.stem for path in self.truth.glob("*.txt"))
+
+    def segment(self, model: smd.Model, folder: Path) -> dict[str, smd.Timeline]:
+        folder.mkdir(exist_ok=True)
+        found = {name: smd.segment(self.truth / f"{name}.flac", model) for name in self.names}
+        for name, timeline in found.items():
+            timeline.save(folder / f"{name}.labels.txt")
+        return found
+
+    def beside_peers(self, name: str, ours: Path) -> None:
+        """The peers mark every pause, so theirs are closed; ours are scored as written."""
+        results = {name: ours} | {PEERS[peer]: self.shared / "bench/peers" / peer for peer in PEERS}
+
+        def scores(truth: Path) -> list[dict[str, float]]:
+            return [self.scoring.score(truth, r, closing=r != ours) for r in results.values()]
+
+        overall = scores(self.truth)
+        rows = [[tool, *figures.values()] for tool, figures in zip(results, overall, strict=True)]
+        table("All programmes, %", ["", *overall[0]], rows)
+        rows = []
+        for programme in self.names:
+            (alone := self.work / programme).mkdir()
+            shutil.copy(self.truth / f"{programme}.txt", alone)
+            rows.append([programme, *(figures["error"] for figures in scores(alone))])
+        table("Error by programme, %", ["", *results], rows)
+
+    def confidence(self, found: dict[str, smd.Timeline]) -> None:
+        """Every frame counts here, even beside a change, because clips hold those frames too."""
+        spans, plain_speech = [], 0
+        for name, timeline in found.items():
+            true = self.scoring.read_states(self.truth / f"{name}.txt")
+            plain_speech += np.count_nonzero(true == self.scoring.SPEECH)
+            for span in timeline:
+                frames = true[slice(*(round(t * self.scoring.FPS) for t in (span.start, span.end)))]
+                right = np.count_nonzero(frames == self.scoring.STATES[span.label])
+                if span.label != "silence":
+                    spans.append((span.confidence, len(frames), right, span.label == "speech"))
+        confidence, size, right, speech = np.array(spans).T
+        rows = []
+        for low, high in pairwise(CONFIDENCES):
+            if (own := (low < confidence) & (confidence <= high)).any():
+                said = np.average(confidence[own], weights=size[own])
+                shares = size[own].sum() / size.sum(), said, right[own].sum() / size[own].sum()
+                rows.append([f"{low:g} to {high:g}", own.sum(), *(100 * x for x in shares)])
+        table("Reliability", ["confidence", "spans", "% of time", "% claimed", "% right"], rows)
+        rows = []
+        for least in CONFIDENCES[:-1]:
+            if (kept := (speech == 1) & (confidence >= least)).any():
+                pure = right[kept].sum()
+                rows.append(
+                    [f"{least:g}", 100 * pure / size[kept].sum(), 100 * pure / plain_speech]
+                )
+        table("Spans kept as speech", ["--min-confidence", "% pure", "% yield"], rows)
+
+    def adaptation(self, model: smd.Model) -> None:
+        """Teach each sort of noise as a new label from half of its recordings; test on the rest."""
+        sorts: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+        for path in sorted((self.shared / "data/esc10_fold5/noise").iterdir()):
+            sorts[path.stem.split("__")[0]][path.stem.split("-")[1]].append(path)
+        rows = []
+        for sort, recordings in sorts.items():
+            groups = list(recordings.values())
+            (folder := self.work / "own" / sort / sort).mkdir(parents=True)
+            for path in (path for group in groups[::2] for path in group):
+                shutil.copy(path, folder)
+            started = time.process_time()
+            adapted = smd.train(folder.parent, model)
+            seconds = time.process_time() - started
+            heard: Counter[str] = Counter()
+            for path in (path for group in groups[1::2] for path in group):
+                heard.update(smd.segment(path, adapted).totals())
+            del heard["silence"]
+            self.scoring.STATES[sort] = 0
+            self.segment(adapted, folder.parent)
+            error = self.scoring.score(self.truth, folder.parent)["error"]
+            taught = 5 * len(list(folder.iterdir()))
+            rows.append([sort, taught, seconds, 100 * heard[sort] / heard.total(), error])
+        header = ["new label", "seconds taught", "CPU s", "% found", "programmes' error, %"]
+        table("Adapting", header, rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("-p", "--pipeline", default="default")
+    arguments = parser.parse_args()
+    model = smd.load(arguments.pipeline)
+    with tempfile.TemporaryDirectory() as work:
+        bench, ours = Bench(arguments.shared, Path(work)), Path(work, "found")
+        found = bench.segment(model, ours)
+        bench.beside_peers(f"smd `{arguments.pipeline}`", ours)
+        bench.confidence(found)
+        if model.rehearsal:
+            bench.adaptation(model)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+import os
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from scipy import signal
+
+import smd_core as smd
+from smd_plugins.features.embedding import CELL, RATE, REACH, embedding, network_file, power_spectra
+
+
+@pytest.fixture(scope="module")
+def samples(sample):
+    """Music, speech and both, without the sample's digital silence."""
+    audio, rate = soundfile.read(sample, dtype="float32")
+    return soxr.resample(audio, rate, RATE)[: 40 * RATE]
+
+
+def rows(samples, cells=None, offset=0):
+    cells = cells or range(-(-len(samples) // CELL))
+    return embedding(smd.Chunk(samples, RATE, offset, cells, CELL, CELL, at_end=True))
+
+
+def test_spectra_match_scipy(samples):
+    spectra = power_spectra(samples)
+    # The second frame is centred on sample 600, so it starts at 88.
+    _, _, expected = signal.stft(samples[88:], nperseg=1024, noverlap=624, boundary=None)
+    expected = np.abs(expected.T[:100] * 512) ** 2 / 1024
+    assert spectra.shape == (4 * len(samples) // CELL, 513)
+    np.testing.assert_allclose(spectra[1:101], expected, rtol=1e-2, atol=1e-8)
+
+
+@pytest.mark.parametrize("spare", [0, 1, 777, 3 * CELL])
+def test_the_declared_context_is_all_that_a_row_depends_on(samples, spare):
+    cells, context = range(170, 183), REACH * CELL + spare
+    start, stop = cells.start * CELL - context, cells.stop * CELL + context
+    part = rows(samples[start:stop], cells, start)
+    np.testing.assert_allclose(part, rows(samples)[170:183], atol=1e-5)
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(0.001, 0), (30, 0), (-1, 0), (1, 0.2)])
+def test_level_polarity_and_dc_change_nothing(samples, gain, offset):
+    usual = rows(samples)
+    assert usual.std(axis=0).mean() > 0.1
+    np.testing.assert_allclose(rows(samples * gain + offset), usual, atol=0.05)
+
+
+@pytest.mark.parametrize("size", [1, 2, 311, CELL - 1, CELL, CELL + 1, RATE])
+@pytest.mark.parametrize("gain", [0, 1])
+def test_any_recording_gives_a_finite_row_for_each_cell(samples, size, gain):
+    found = rows(samples[RATE : RATE + size] * gain)
+    assert found.shape == (-(-size // CELL), 64)
+    assert np.isfinite(found).all()
+
+
+@pytest.mark.parametrize("grid", [{"sample_rate": 8000, "hop": 0.1}, {"hop": 0.5}])
+def test_another_grid_is_refused_with_the_right_one(grid):
+    with pytest.raises(smd.PipelineError, match=r"sample_rate: 16000 and hop: 0\.1"):
+        smd.load({"features": ["embedding"], **grid})
+
+
+def test_the_network_is_small():
+    assert sum(network_file(half).stat().st_size for half in ("local", "wide")) < 3e6
+
+
+def test_tiles_change_nothing(samples, monkeypatch):
+    usual = rows(samples)
+    for cells in (7, len(usual)):
+        monkeypatch.setattr("smd_plugins.features.embedding.TILE_CELLS", cells)
+        np.testing.assert_allclose(rows(samples), usual, atol=1e-5)
+
+
+def test_onnx_runtime_leaves_no_device_id_at_home(cli, sample, tmp_path):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    assert "speech" in cli("segment", sample, env=environment).stdout
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,122 @@
+"""Made-up noises that have a pitch or a pulse, and so are easily taken for music."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import ndimage, signal
+
+from training import effects
+from training.audio import RATE, Samples, rms
+
+Doubles = NDArray[np.float64]
+
+SIZE = 10 * RATE
+TIMES = np.arange(SIZE) / RATE
+
+
+def between(random: Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** random.random())
+
+
+def wander(random: Generator, seconds: float, size: int = SIZE) -> Doubles:
+    """A smooth random curve of unit spread that turns about every `seconds`."""
+    knots = ndimage.gaussian_filter1d(random.normal(size=int(8 * size / RATE / seconds) + 2), 4)
+    return np.interp(np.linspace(0, len(knots) - 1, size), range(len(knots)), knots * 3.8)
+
+
+def phase(hertz: Doubles) -> Doubles:
+    return 2 * np.pi * np.cumsum(hertz) / RATE
+
+
+def hiss(random: Generator, size: int = SIZE) -> Samples:
+    noise = effects.filtered(random.standard_normal(size, np.float32), effects.colour(random, 7))
+    return noise / rms(noise)
+
+
+def strike(random: Generator, seconds: Doubles, sound: Doubles) -> Doubles:
+    hits = np.zeros(SIZE)
+    at = (seconds[(seconds >= 0) & (seconds < SIZE / RATE)] * RATE).astype(int)
+    hits[at] = random.uniform(0.6, 1, len(at))
+    struck: Doubles = signal.oaconvolve(hits, sound)[:SIZE]
+    return struck
+
+
+def knock(random: Generator, decay: float) -> Doubles:
+    size = max(2048, int(6 * decay * RATE))
+    return hiss(random, size) * np.exp(-TIMES[:size] / decay)
+
+
+def applause(random: Generator) -> Doubles:
+    hands = (
+        strike(
+            random,
+            np.cumsum(random.normal(1, 0.08, 70)) * between(random, 0.17, 0.35) - random.random(),
+            knock(random, between(random, 0.002, 0.008)) * between(random, 0.2, 1),
+        )
+        for _ in range(int(between(random, 2, 40)))
+    )
+    return np.sum(list(hands), axis=0) * np.exp(0.3 * wander(random, 3))
+
+
+def engine(random: Generator) -> Doubles:
+    revs = between(random, 0.02, 0.4) * wander(random, between(random, 0.5, 4))
+    hertz = between(random, 15, 220) * np.exp(revs + 0.006 * wander(random, 0.03))
+    firing = np.exp(between(random, 5, 300) * (np.cos(phase(hertz)) - 1))
+    tone = signal.oaconvolve(firing - firing.mean(), knock(random, 0.002))[:SIZE]
+    rough: Doubles = tone / tone.std() + hiss(random) * (0.4 + firing) * between(random, 0.1, 1.5)
+    return rough * np.exp(revs)
+
+
+def ticking(random: Generator) -> Doubles:
+    period = between(random, 0.35, 2)
+    beats = (np.arange(30) + random.random()) * period
+    tick, tock = (knock(random, between(random, 0.002, 0.02)) for _ in range(2))
+    both = strike(random, beats, tick) + strike(random, beats - period / 2, tock)
+    return both / both.std() + hiss(random) * between(random, 0.02, 0.5)
+
+
+def birds(random: Generator) -> Doubles:
+    song = hiss(random) * between(random, 0.003, 0.1)
+    for _ in range(random.integers(1, 5)):
+        size = int(between(random, 0.04, 0.5) * RATE)
+        glide = between(random, 0.03, 0.25) * wander(random, between(random, 0.02, 0.3), size)
+        hertz = np.minimum(between(random, 1200, 6000) * np.exp(glide), 7800)
+        gaps = size / RATE * random.uniform(1.1, 2) + random.exponential(2, 99) * (
+            random.random(99) < 0.25
+        )
+        call = np.sin(phase(hertz)) * np.hanning(size) * between(random, 0.1, 1)
+        song = song + strike(random, np.cumsum(gaps), call)
+    return np.asarray(song, float)
+
+
+def bell(random: Generator) -> Doubles:
+    """One bell that tolls. Several, in tune, would be music."""
+    ratios = np.array([0.5, 1, 1.2, 1.5, 2, 2.5, 2.67, 3, 4, 5.3]) * random.normal(1, 0.03, 10)
+    hertz, decay = between(random, 200, 1300) * ratios[:, None], between(random, 0.3, 2)
+    partials = np.sin(2 * np.pi * hertz * TIMES) * np.exp(-TIMES * ratios[:, None] ** 0.6 / decay)
+    times = np.cumsum(random.normal(1, 0.06, 30)) * between(random, 0.5, 3) - 0.5
+    tolls = strike(random, times, random.random(10) @ partials)
+    return tolls / tolls.std() + hiss(random) * between(random, 0.02, 0.3)
+
+
+def laughter(random: Generator) -> Doubles:
+    """An audience: bursts of breathy vowels that fall in pitch."""
+    room = np.zeros(SIZE)
+    swell = wander(random, 2)
+    for _ in range(int(between(random, 2, 25))):
+        beat = phase(random.uniform(4, 6) * np.exp(0.1 * wander(random, 0.5)))
+        effort = np.clip(0.5 + 0.5 * swell + 0.6 * wander(random, 1), 0, 1.5)
+        tune = 0.35 * effort + 0.1 * np.sin(beat + 1) + 0.06 * wander(random, 0.1)
+        buzz = signal.sawtooth(phase(between(random, 130, 380) * np.exp(tune)))
+        voice = buzz * np.maximum(np.sin(beat), 0) ** 2 + random.normal(0, 0.06, SIZE)
+        formants = (
+            random.uniform(600, 950),
+            random.uniform(1100, 1700),
+            random.uniform(2400, 3200),
+        )
+        for formant in formants:
+            room += signal.lfilter(*signal.iirpeak(formant, 6, RATE), voice * effort)
+    return room
+
+
+NOISES = (applause, engine, ticking, birds, bell, laughter)
