@@ -48,10 +48,10 @@ Event = tuple[Job, Progress | Outcome]
 class Tracker(Listener):
     """Reports how far a job is, now and then, and collects what the user should know."""
 
-    def __init__(self, passes: int, report: Callable[[Progress], object]) -> None:
+    def __init__(self, path: Path, passes: int, report: Callable[[Progress], object]) -> None:
         self.notes: list[str] = []
         self.seconds = self._total = 0.0
-        self._passes, self._report = passes, report
+        self._path, self._passes, self._report = path, passes, report
         self._reported = time.monotonic()
 
     def opened(self, audio: Audio) -> None:
@@ -61,7 +61,7 @@ class Tracker(Listener):
         self.advance(len(levels) / FRAME_RATE)
 
     def damaged(self, damage: Damage) -> None:
-        self.notes.append(f"{self.recording}: at {damage.start:.2f} s: {damage.problem}")
+        self.notes.append(f"{self._path}: at {damage.start:.2f} s: {damage.problem}")
 
     def advance(self, seconds: float) -> None:
         self.seconds += seconds / self._passes
@@ -122,7 +122,7 @@ class Work:
 
     def perform(self, job: Job, report: Callable[[Progress], object] = bool) -> Outcome:
         """Whatever goes wrong here is this recording's failure alone, but for a wrong call."""
-        tracker = Tracker(self.task.passes, report)
+        tracker = Tracker(job.recording.path, self.task.passes, report)
         try:
             with Outputs(self.staging) as outputs:
                 turn = Turn(job, outputs, tracker, self.threads)
@@ -143,4 +143,5 @@ def failure(recording: Recording, cause: Exception | str) -> str:
         cause = cause.strerror
     elif not isinstance(cause, SmdError | str):
         cause = f"{type(cause).__name__}: {cause}"
-    return f"{recording.path}: {str(cause).removeprefix(f'{recording.path}: ')}"
+    unnamed = str(cause).removeprefix(f"{recording.path}: ").removeprefix("audio: ")
+    return f"{recording.path}: {unnamed}"

@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from smd_core.audio.blocks import Block, Chapter, Damage
+from smd_core.audio.blocks import Audio, Block, Chapter, Damage
 from smd_core.audio.mixing import pick_channel
 from smd_core.audio.opening import open_audio
 from smd_core.batch.jobs import Task, Tracker, Turn
@@ -16,6 +16,7 @@ from smd_core.batch.ledger import short_hash
 from smd_core.batch.naming import without_split_words
 from smd_core.clips.cutting import Layout, encode, excerpts
 from smd_core.clips.planning import Dropped, Rules, plan
+from smd_core.clips.replaying import Replay
 from smd_core.errors import InputError
 from smd_core.formats import AudioFormat, find_format
 from smd_core.labels import read_labels
@@ -46,24 +47,29 @@ class Clipping(Task):
         return find_format(AudioFormat, self.audio_format, self.model.registry)
 
     def run(self, turn: Turn) -> dict[str, Any]:
-        timeline = self._timeline(turn)
+        registry, reader = self.model.registry, self.model.pipeline.reader
+        recording = Replay(lambda: open_audio(turn.source(), registry, reader))
+        with recording.first() as audio:
+            timeline = self._timeline(audio, turn)
         clips, dropped = plan(timeline, self.rules)
-        rows = list(self._cut(turn, clips, dropped)) if clips else []
+        rows = list(self._cut(recording, turn, clips, dropped)) if clips else []
         chapters = sorted(timeline.chapters, key=lambda chapter: chapter.start)
         for row in rows:
             row["chapter"] = _title(chapters, (row["start"] + row["end"]) / 2)
         losses = [[*cause, round(seconds, 6)] for cause, seconds in sorted(dropped.items())]
         return {"clips": rows, "dropped": losses}
 
-    def _timeline(self, turn: Turn) -> Timeline:
+    def _timeline(self, audio: Audio, turn: Turn) -> Timeline:
         if turn.job.companion is None:
-            return segment(turn.source(), self.model, **self.reading(turn))
+            return segment(audio, self.model, **self.reading(turn))
         spans = read_labels(turn.job.companion, plugins=self.model.registry)
-        return replace(measure(turn.source(), self.model, **self.reading(turn)), spans=tuple(spans))
+        return replace(measure(audio, self.model, **self.reading(turn)), spans=tuple(spans))
 
-    def _cut(self, turn: Turn, clips: list[Span], dropped: Dropped) -> Iterator[dict[str, Any]]:
+    def _cut(
+        self, recording: Replay, turn: Turn, clips: list[Span], dropped: Dropped
+    ) -> Iterator[dict[str, Any]]:
         number = 1
-        with open_audio(turn.source(), self.model.registry, self.model.pipeline.reader) as audio:
+        with recording.again() as audio:
             for excerpt in excerpts(self._blocks(audio.blocks, turn.tracker), clips):
                 span, layout = excerpt.span, excerpt.layout
                 id = f"{turn.job.origin.name}-{number:05d}"

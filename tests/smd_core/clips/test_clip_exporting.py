@@ -57,6 +57,14 @@ def test_clips_hold_the_sources_own_samples(tmp_path, format, rate, channels, bi
         np.testing.assert_array_equal(heard, samples.ravel())
 
 
+def test_a_recording_too_long_to_hold_gives_the_same_clips(tmp_path, monkeypatch):
+    source = recording(tmp_path / "show.mp3", 44100, 2, "MPEG_LAYER_III")
+    held = export(source, tmp_path / "held")
+    monkeypatch.setattr("smd_core.clips.replaying.MOST_HELD", 1000)
+    decoded = export(source, tmp_path / "decoded")
+    assert [c.path.read_bytes() for c in held] == [c.path.read_bytes() for c in decoded] != []
+
+
 def test_the_manifest_lists_the_clips(tmp_path):
     source = recording(tmp_path / "Café show.wav")
     clips = export(source, tmp_path / "corpus")
