@@ -15,14 +15,13 @@ if TYPE_CHECKING:
 
 RATE = 16000
 FRAME = 1024  # long enough to tell a bass note's partials apart
-FRAMES_PER_CELL = 4
 STEP = 400
-CELL = FRAMES_PER_CELL * STEP
-# How many cells to each side the network's two halves look at. One more covers a frame's edge.
-LOCAL_REACH, WIDE_REACH = 15, 34
-REACH = LOCAL_REACH + WIDE_REACH + 1
+CELL = 4 * STEP
+# How many cells to each side the network's two halves look at.
+LOCAL_REACH, WIDE_REACH = 16, 34
+REACH = LOCAL_REACH + WIDE_REACH
 # What is worked on at once: enough to be quick, and little enough to stay in cache.
-TILE_FRAMES, TILE_CELLS = 128, 320
+TILE_FRAMES, TILE_CELLS = 64, 400
 
 
 def _context(sample_rate: int, hop: float) -> tuple[float, float]:
@@ -34,18 +33,16 @@ def _context(sample_rate: int, hop: float) -> tuple[float, float]:
 @smd.feature(context=_context)
 def embedding(chunk: smd.Chunk) -> smd.Floats:
     """64 columns from a network trained on speech, music and noise. Level and DC do not matter."""
-    first = max(0, chunk.cells.start - REACH)
-    spectra = power_spectra(chunk.samples[first * CELL - chunk.offset :])
-    start, stop = chunk.cells.start - first, chunk.cells.stop - first
-    low, high = max(0, start - WIDE_REACH), min(stop + WIDE_REACH, len(spectra) // FRAMES_PER_CELL)
-    tiles = [_local(spectra, i, min(i + TILE_CELLS, high)) for i in range(low, high, TILE_CELLS)]
+    start, stop = chunk.cells.start, chunk.cells.stop
+    low, high = max(0, start - WIDE_REACH), min(stop + WIDE_REACH, -(-chunk.end // CELL))
+    tiles = [_local(chunk, i, min(i + TILE_CELLS, high)) for i in range(low, high, TILE_CELLS)]
     return _run("wide", np.concatenate(tiles))[start - low : stop - low]
 
 
-def _local(spectra: smd.Floats, start: int, stop: int) -> smd.Floats:
+def _local(chunk: smd.Chunk, start: int, stop: int) -> smd.Floats:
     low, high = max(0, start - LOCAL_REACH), stop + LOCAL_REACH
-    described = _run("local", spectra[low * FRAMES_PER_CELL : high * FRAMES_PER_CELL])
-    return described[start - low : stop - low]
+    samples = chunk.samples[low * CELL - chunk.offset : high * CELL - chunk.offset]
+    return _run("local", power_spectra(samples))[start - low : stop - low]
 
 
 def power_spectra(samples: smd.Floats) -> smd.Floats:
