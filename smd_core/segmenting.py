@@ -47,8 +47,7 @@ def segment(
     **reading: Unpack[Reading],
 ) -> Timeline:
     """Label a whole recording: a path, an array of samples, an `AudioSegment` or a `Pipe`."""
-    recorder = _Recorder(reading.pop("listener", None))
-    reading["listener"] = recorder
+    recorder = reading["listener"] = _Recorder(reading.get("listener"))
     return recorder.timeline(stream(source, pipeline, plugins=plugins, **reading))
 
 
@@ -69,17 +68,9 @@ def stream(
     return smooth(run(source, model, probabilities, **reading), model)
 
 
-def measure(
-    source: object,
-    pipeline: PipelineLike = "default",
-    *,
-    plugins: Plugins = (),
-    **reading: Unpack[Reading],
-) -> Timeline:
+def measure(source: object, model: Model, **reading: Unpack[Reading]) -> Timeline:
     """A recording's levels, chapters and damage, without running features: it has no spans."""
-    recorder = _Recorder(reading.pop("listener", None))
-    reading["listener"] = recorder
-    model = load(pipeline, plugins=plugins)
+    recorder = reading["listener"] = _Recorder(reading.get("listener"))
     for _ in run(source, model, lambda chunk: np.zeros((len(chunk.cells), 0)), **reading):
         pass
     return recorder.timeline(())

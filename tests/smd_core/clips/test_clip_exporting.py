@@ -167,8 +167,7 @@ def test_label_folders_are_harmless_and_distinct():
         assert label_folder(plain) == plain
 
 
-def test_hugging_face_finds_every_clip_despite_split_words(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+def test_hugging_face_finds_every_clip_despite_split_words(tmp_path):
     data_files = pytest.importorskip("datasets.data_files")
     for name in ("mic_test_01", "dev", "train-2", "plain"):
         recording(tmp_path / "in" / f"{name}.wav", labels="0\t2\tspeech\n2\t4\tval\n")
