@@ -74,7 +74,7 @@ class Bench:
         spans, plain_speech = [], 0
         for name, timeline in found.items():
             true = self.scoring.read_states(self.truth / f"{name}.txt")
-            plain_speech += np.count_nonzero(true == self.scoring.SPEECH)
+            plain_speech += int(np.sum(true == self.scoring.SPEECH))
             for span in timeline:
                 frames = true[slice(*(round(t * self.scoring.FPS) for t in (span.start, span.end)))]
                 right = np.count_nonzero(frames == self.scoring.STATES[span.label])

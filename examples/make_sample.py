@@ -44,7 +44,7 @@ PROGRAMS = {PIANO: 0, BASS: 32, FLUTE: 73}
 
 
 def tune(soundfont: str, beats: int) -> np.ndarray:
-    notes = []  # start and length in beats, channel, key
+    notes: list[tuple[float, float, int, int]] = []  # start and length in beats, channel, key
     for beat in range(beats):
         bass, *chord = CHORDS[beat // 4 % len(CHORDS)]
         notes += [(beat, 0.9, BASS, bass - 12 + 7 * (beat % 2))]
@@ -80,7 +80,7 @@ def speak(voice: PiperVoice, text: str) -> np.ndarray:
 
 
 def levelled(samples: np.ndarray) -> np.ndarray:
-    return samples * (0.07 / samples.std())
+    return np.asarray(samples * (0.07 / samples.std()))
 
 
 def main(soundfont: str) -> None:

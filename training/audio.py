@@ -28,13 +28,13 @@ def tighten(samples: Samples, *, below: float, pause: float) -> Samples:
     """Drop the quiet ends, and shorten to `pause` seconds what is `below` dB under the mean."""
     blocks = samples[: len(samples) // BLOCK * BLOCK].reshape(-1, BLOCK)
     levels = blocks.std(axis=1)
-    loud = np.flatnonzero(levels > rms(levels) * gain(-below)) if len(blocks) else []
-    if len(loud) == 0:
+    if not levels.any():
         return samples[:0]
+    loud = np.flatnonzero(levels > rms(levels) * gain(-below))
     reach = round(pause * RATE / BLOCK / 2)
     keep = np.zeros(len(blocks), dtype=bool)
     for offset in range(-reach, reach + 1):
-        keep[np.clip(np.add(loud, offset), max(loud[0] - 3, 0), len(blocks) - 1)] = True
+        keep[np.clip(loud + offset, max(loud[0] - 3, 0), len(blocks) - 1)] = True
     keep[loud[-1] + 12 :] = False  # a word's decay is longer than its onset
     return blocks[keep].ravel()
 
@@ -56,7 +56,7 @@ def save(samples: Samples, path: Path) -> None:
 def decode(file: Path | BinaryIO, seconds: float) -> Samples:
     resampler = av.AudioResampler("flt", "mono", RATE, frame_size=RATE // 10)
     blocks = [np.zeros(0, np.float32)]
-    with av.open(file, metadata_errors="ignore") as container:
+    with av.open(file, "r", metadata_errors="ignore") as container:
         packets = (packet for packet in container.demux(audio=0) if packet.size)
         for frame in (frame for packet in packets for frame in packet.decode()):
             frame.pts = None

@@ -111,6 +111,7 @@ def through_codec(samples: Samples, random: Generator) -> Samples:
     with av.open(file, "w", form) as container:
         options = {"compression_level": "7" if form == "mp3" else "0", "aac_coder": "fast"}
         stream = container.add_stream(codec, rate, options, layout="mono")
+        assert isinstance(stream, av.AudioStream)
         stream.bit_rate = int(random.choice(bit_rates))
         container.mux(stream.encode(frame) + stream.encode(None))
     file.seek(0)
@@ -128,7 +129,7 @@ def steady_noise(size: int, random: Generator) -> Samples:
     noise /= rms(noise)
     for _ in range(random.choice(3, p=[0.45, 0.4, 0.15])):
         second = np.zeros(RATE // 2 + 1, np.complex64)  # one second's spectrum, in whole hertz
-        base = random.choice([50, 60, 100, 120, random.integers(20, 260)])
+        base = random.choice([50, 60, 100, 120, int(random.integers(20, 260))])
         tones = np.arange(base, np.exp(random.uniform(5.7, 8.9)), base).astype(int)
         if random.random() < 0.3:
             tones = np.exp(random.uniform(4, 8.9, random.integers(1, 8))).astype(int)

@@ -58,6 +58,7 @@ class Optimiser:
 
     def step(self, rate: float) -> None:
         for kernel, matrix in zip(self.kernels, self.matrices, strict=True):
+            assert kernel.grad is not None
             matrix.grad = self.flat(kernel.grad)
         for part in self.parts:
             part.param_groups[0]["lr"] = rate
@@ -90,7 +91,8 @@ def fit(work: Path, steps: int) -> None:
     held_out = Mixer(work, "validation", seed=1)
     validation = [batch(held_out) for _ in range(30)]
     mixer = Mixer(work, "train", seed=0, uses=16)
-    learner = Learner(len(mixer.library.names)).to(memory_format=torch.channels_last)
+    learner = Learner(len(mixer.library.names))
+    learner.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     averaging = get_ema_multi_avg_fn(1 - 40 / max(steps, 80))
     average = AveragedModel(learner, multi_avg_fn=averaging, use_buffers=True)
     optimiser, losses = Optimiser(learner), []
@@ -112,7 +114,7 @@ def fit(work: Path, steps: int) -> None:
                 f"{error(average, validation):.2f}% of validation cells wrong",
                 file=sys.stderr,
             )
-            torch.save(average.module.network.state_dict(), work / "network.pt")
+            torch.save(average.get_submodule("module.network").state_dict(), work / "network.pt")
 
 
 if __name__ == "__main__":

@@ -54,9 +54,8 @@ def gather(name: str, work: Path) -> None:
 
 def main(work: Path) -> None:
     for name in sources.SOURCES:
-        if not any(work.glob(f"audio/*/*/{name}")):
-            print(name, file=sys.stderr)
-            gather(name, work)
+        print(name, file=sys.stderr)
+        gather(name, work)
 
 
 if __name__ == "__main__":

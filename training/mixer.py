@@ -59,7 +59,7 @@ class Mixer:
         scale = level / max(rms(samples), 0.05)
         samples = samples * scale
         if track.level is not None:
-            ramp = min(len(samples), self.random.integers(1, RATE // 2))
+            ramp = min(len(samples), int(self.random.integers(1, RATE // 2)))
             samples[:ramp] *= np.geomspace(track.level / scale, 1, ramp, dtype=np.float32)
         track.level = scale
         return samples
@@ -96,7 +96,7 @@ class Mixer:
             faintest = max(level * gain(self.random.triangular(-27, -12, 4)), hiss * gain(-3))
             samples += self.play(tracks["music"], size, faintest)
         elif kind != "speech" and self.chance(0.2):
-            fade = min(size // 2, self.random.integers(BLOCK, 2 * RATE))
+            fade = min(size // 2, int(self.random.integers(BLOCK, 2 * RATE)))
             edge = samples[:fade] if self.chance(0.4) else samples[: -fade - 1 : -1]
             edge *= np.linspace(0.03, 1, fade, dtype=np.float32)
             lead.position = len(lead.stem.samples)
@@ -133,7 +133,8 @@ class Mixer:
         if self.chance(0.04):
             samples = effects.distort(samples, self.random)
         samples *= gain(self.random.uniform(-68, -22)) / rms(samples)
-        return np.round(samples * 32768) / 32768
+        stored: Samples = np.round(samples * 32768) / np.float32(32768)
+        return stored
 
 
 def sounding(samples: Samples) -> tuple[int, int]:

@@ -54,10 +54,10 @@ class Residual(nn.Module):
         self.layer = layer(
             channels, channels, (3, bands), dilation=(dilation, 1), padding=(dilation, bands // 2)
         )
-        nn.init.constant_(self.layer[1].weight, 0.3)
+        nn.init.constant_(self.layer.get_parameter("1.weight"), 0.3)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.layer(x)
+        return x.add(self.layer(x))
 
 
 class Network(nn.Module):
@@ -78,7 +78,8 @@ class Network(nn.Module):
             *(Residual(WIDTH, bands=1, dilation=dilation) for dilation in DILATIONS),
             layer(WIDTH, COLUMNS, 1),
         )
-        ridges = self.local[0][0].weight.data[:20]  # these start blind to the spectrum's slope
+        # Most of the first filters start blind to the level and slope of the spectrum.
+        ridges = self.local.get_parameter("0.0.weight").data[:20]
         ridges -= ridges.mean(dim=3, keepdim=True)
 
     def forward(self, pictures: Tensor) -> Tensor:
@@ -86,8 +87,9 @@ class Network(nn.Module):
 
     def describe(self, pictures: Tensor) -> Tensor:
         """(batch, cells, features) of what sounds in and just around each cell."""
-        x = self.local(pictures.contiguous(memory_format=torch.channels_last))
+        x: Tensor = self.local(pictures.contiguous(memory_format=torch.channels_last))
         return x.permute(0, 2, 3, 1).flatten(2)
 
     def widen(self, described: Tensor) -> Tensor:
-        return self.wide(described[:, :, None].permute(0, 3, 1, 2))[..., 0].transpose(1, 2)
+        x: Tensor = self.wide(described[:, :, None].permute(0, 3, 1, 2))
+        return x[..., 0].transpose(1, 2)

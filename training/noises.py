@@ -21,7 +21,8 @@ def between(random: Generator, low: float, high: float) -> float:
 def wander(random: Generator, seconds: float, size: int = SIZE) -> Doubles:
     """A smooth random curve of unit spread that turns about every `seconds`."""
     knots = ndimage.gaussian_filter1d(random.normal(size=int(8 * size / RATE / seconds) + 2), 4)
-    return np.interp(np.linspace(0, len(knots) - 1, size), range(len(knots)), knots * 3.8)
+    curve: Doubles = np.interp(np.linspace(0, len(knots) - 1, size), range(len(knots)), knots)
+    return 3.8 * curve
 
 
 def phase(hertz: Doubles) -> Doubles:
@@ -43,7 +44,7 @@ def strike(random: Generator, seconds: Doubles, sound: Doubles) -> Doubles:
 
 def knock(random: Generator, decay: float) -> Doubles:
     size = max(2048, int(6 * decay * RATE))
-    return hiss(random, size) * np.exp(-TIMES[:size] / decay)
+    return np.exp(-TIMES[:size] / decay) * hiss(random, size)
 
 
 def applause(random: Generator) -> Doubles:
@@ -55,7 +56,7 @@ def applause(random: Generator) -> Doubles:
         )
         for _ in range(int(between(random, 2, 40)))
     )
-    return np.sum(list(hands), axis=0) * np.exp(0.3 * wander(random, 3))
+    return sum(hands, np.zeros(SIZE)) * np.exp(0.3 * wander(random, 3))
 
 
 def engine(random: Generator) -> Doubles:
@@ -72,7 +73,7 @@ def ticking(random: Generator) -> Doubles:
     beats = (np.arange(30) + random.random()) * period
     tick, tock = (knock(random, between(random, 0.002, 0.02)) for _ in range(2))
     both = strike(random, beats, tick) + strike(random, beats - period / 2, tock)
-    return both / both.std() + hiss(random) * between(random, 0.02, 0.5)
+    return both / float(both.std()) + hiss(random) * between(random, 0.02, 0.5)
 
 
 def birds(random: Generator) -> Doubles:
@@ -96,7 +97,7 @@ def bell(random: Generator) -> Doubles:
     partials = np.sin(2 * np.pi * hertz * TIMES) * np.exp(-TIMES * ratios[:, None] ** 0.6 / decay)
     times = np.cumsum(random.normal(1, 0.06, 30)) * between(random, 0.5, 3) - 0.5
     tolls = strike(random, times, random.random(10) @ partials)
-    return tolls / tolls.std() + hiss(random) * between(random, 0.02, 0.3)
+    return tolls / float(tolls.std()) + hiss(random) * between(random, 0.02, 0.3)
 
 
 def laughter(random: Generator) -> Doubles:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import mido
@@ -21,7 +22,8 @@ VOICES = {  # kind: how it is made, and how many clips of 10 s are made for trai
     "whispered": (voices.whisper, 60),
 }
 DRUMS = 9  # General MIDI's channel
-ENSEMBLES = {  # the General MIDI programs that the parts are given, and whether drums play
+# The General MIDI programs that the parts are given (None: as written), and whether drums play.
+ENSEMBLES: dict[str, tuple[Sequence[int] | None, bool]] = {
     "band": (None, True),
     "mixed": (range(104), True),
     "drums": ((), True),
@@ -47,10 +49,10 @@ def arrange(score: mido.MidiFile, ensemble: str, random: Generator) -> mido.Midi
     pace, shift = random.uniform(0.6 if not drums else 0.8, 1.2), int(random.integers(-4, 5))
     start = random.uniform(0, max(0, sum(m.time for m in messages) / pace - SCORE_SECONDS))
     track = mido.MidiTrack()
-    for channel in set(channels) if programs else ():
-        track.append(
-            mido.Message("program_change", channel=channel, program=random.choice(programs))
-        )
+    if programs:
+        for channel in set(channels):
+            program = random.choice(programs)
+            track.append(mido.Message("program_change", channel=channel, program=program))
     now, written = -start, 0
     for message in messages:
         now += message.time / pace
