@@ -104,11 +104,12 @@ def smooth(analysed: Iterable[Analysed], model: Model) -> Iterator[Span]:
 
         with blame(f"smoother {name!r}"):
             for result in function(counted(), timing, **options):
-                indices = np.asarray(result, np.intp)
+                indices = np.atleast_1d(result)
                 labelled += len(indices)
-                if labelled > given or not ((indices >= 0) & (indices < len(labels))).all():
+                valid = indices.ndim == 1 and np.isin(indices, range(len(labels))).all()
+                if labelled > given or not valid:
                     break
-                yield indices
+                yield indices.astype(np.intp)
             else:
                 if ended and labelled == given:
                     return

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 SPEECH, MUSIC, BOTH, NOISE, SILENCE = "speech", "music", "speech+music", "noise", "silence"
+USUAL_LABELS = (SPEECH, MUSIC, BOTH, NOISE, SILENCE)
 
 
 @dataclass(frozen=True, order=True, slots=True)

@@ -122,7 +122,7 @@ def _check_estimator(trial: _Trial) -> None:
     untrained = trial.model(**{"classifier": "logistic", kind: trial.entry})
     width = 40 if kind == "selector" else 1
     codes = np.arange(120) % 2
-    rows = np.random.default_rng(0).standard_normal((120, width)) + 5 * codes[:, None] + 10
+    rows = np.random.default_rng(0).standard_normal((120, width)) + 3 * codes[:, None] + 10
     columns = tuple(f"column.{index}" for index in range(width))
     examples = Examples(rows, np.array([MUSIC, SPEECH])[codes], np.arange(120) // 3, columns)
 

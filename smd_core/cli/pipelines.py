@@ -22,7 +22,11 @@ def command(name: str | None, schema: bool, plugins: tuple[str, ...]) -> None:
     if schema:
         click.echo(json.dumps(json_schema(as_registry(plugins)), indent=2))
     elif name:
-        click.echo(as_yaml(smd.load(name, plugins=plugins).pipeline), nl=False)
+        model = smd.load(name, plugins=plugins)
+        if model.fitted:
+            keeping = json.dumps(name, ensure_ascii=False)
+            click.echo(f"# A copy must be trained again. To keep the training: extends: {keeping}")
+        click.echo(as_yaml(model.pipeline), nl=False)
     else:
         width = max(map(len, shipped_names()))
         for shipped in shipped_names():

@@ -36,5 +36,5 @@ def command(data: tuple[Path, ...], model: "smd.Model", output: Path, jobs: int)
     trained.save(output)
     counts = ", ".join(f"{label} {count:,}" for label, count in trained.summary["rows"].items())
     recordings = trained.summary["recordings"]
-    click.echo(printable(f"{output}: trained on {recordings:,} recordings; rows: {counts}"))
+    click.echo(printable(f"{output}: recordings: {recordings:,}; rows: {counts}"))
     sys.exit(1 if examples.failures else 0)

@@ -26,6 +26,10 @@ class feature:
     context: tuple[float, float] | Callable[..., tuple[float, float]] = (0.0, 0.0)
     columns: Sequence[str] | Callable[..., Sequence[str]] = ()
 
+    def __post_init__(self) -> None:
+        if callable(self.version):
+            raise TypeError("write @smd.feature() with its parentheses")
+
     def __call__(self, function: Function) -> Function:
         vars(function)["smd_feature"] = self
         return function

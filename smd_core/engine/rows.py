@@ -45,13 +45,18 @@ class Extractor:
         """Rows by columns: one row for a window, and one per cell for a chunk."""
         culprit = f"feature {self.name!r} at {first_cell * hop:.2f} s"
         with blame(culprit):
-            given = np.asarray(self.function(stretch, **self.options))
-            rows = given if given.dtype.kind == "f" else given.astype(float, casting="same_kind")
+            result = self.function(stretch, **self.options)
+            given = np.asarray(result)
+        if given.dtype.kind not in "fiub":
+            what = f"{given.dtype} values" if given.ndim else type(result).__name__
+            raise PluginError(f"{culprit} returned {what}, not real numbers")
+        rows = given if given.dtype.kind == "f" else given.astype(float)
         if isinstance(stretch, Chunk):
             count, rows = len(stretch.cells), rows[:, None] if rows.ndim == 1 else rows
         else:
             count, rows = 1, np.atleast_1d(rows)[None]
-        self.width = self.width or rows.shape[-1] if rows.ndim else 0
+        if not self.width and rows.ndim == 2:
+            self.width = rows.shape[1]
         if rows.shape != (count, self.width) or not rows.size:
             each = f"{count} rows" if isinstance(stretch, Chunk) else "one flat row"
             wanted = f"{each} of {self.width or 'one or more'} values"

@@ -10,7 +10,7 @@ from smd_core.batch.finding import Recording, find_recordings
 from smd_core.errors import InputError, SmdWarning
 from smd_core.labels import find_labels, read_labels, usual_spelling
 from smd_core.plugins.registry import Registry
-from smd_core.spans import Span
+from smd_core.spans import USUAL_LABELS, Span
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,19 @@ def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Lab
         if not recordings:
             raise InputError(problems[0])
         failures += problems
-        labelled = _with_label_files(recordings, registry) or _in_label_folders(folder, recordings)
+        labelled = _with_label_files(recordings, registry)
+        if not labelled:
+            labelled = _in_label_folders(folder, recordings)
+        elif any(_folder_label(r) in USUAL_LABELS for r in recordings if r.source not in labelled):
+            stray = find_labels(next(iter(labelled.values())).path, registry)
+            raise InputError(
+                f"{folder} has subfolders named as labels, but also label files such as {stray}; "
+                "move those away, or give every recording one"
+            )
         if not labelled:
             raise InputError(
-                f"{folder}: no labels found; put clips in one subfolder per label, or a label "
-                f"file such as {recordings[0].path.stem}.labels.txt beside each recording"
+                f"{folder}: no labels found; give a folder with one subfolder of clips per label, "
+                f"or put a file such as {recordings[0].path.stem}.labels.txt beside each recording"
             )
         if unlabelled := [r.path for r in recordings if r.source not in labelled]:
             others = f" and {len(unlabelled) - 1:,} more" if unlabelled[1:] else ""
@@ -61,12 +69,17 @@ def _in_label_folders(folder: Path, recordings: Sequence[Recording]) -> dict[str
     return {
         recording.source: Labelled(
             recording.path,
-            usual_spelling(recording.below.split("/")[0]),
+            label,
             cut_from.get(recording.path.stem, recording.source),
         )
         for recording in recordings
-        if "/" in recording.below
+        if (label := _folder_label(recording))
     }
+
+
+def _folder_label(recording: Recording) -> str | None:
+    folder, inside, _ = recording.below.partition("/")
+    return usual_spelling(folder) if inside else None
 
 
 def _corpus_sources(manifest: Path) -> dict[str, str]:

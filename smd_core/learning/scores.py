@@ -94,7 +94,8 @@ class Evaluation:
         confusion = [["true \\ found", *self.labels]]
         for label, counts in plain["confusion"].items():
             confusion.append([label, *(f"{count:,}" for count in counts.values())])
-        blocks = [f"{how} on {self.recordings:,} recordings", _table(accuracies), _table(confusion)]
+        split = f"recordings: {self.recordings:,}; parts: {len(np.unique(self.parts))}"
+        blocks = [f"{how} ({split})", _table(accuracies), _table(confusion)]
         if self.times:
             error, f1 = _percent(self.times.error), _percent(self.times.boundary_f1)
             blocks.append(_table([["time-based error", error], ["boundary F1", f1]]))

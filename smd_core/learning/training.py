@@ -8,6 +8,7 @@ import numpy as np
 
 from smd_core.errors import InputError, PluginError, blame
 from smd_core.learning.examples import Data, Examples, extract_examples
+from smd_core.learning.wrapping import SklearnClassifier
 from smd_core.pipeline.fitted import Arrays, Fitted, state_of
 from smd_core.pipeline.loading import PipelineLike, load
 from smd_core.pipeline.model import Model, select
@@ -57,6 +58,8 @@ def train(
     try:  # the model holds only the saved arrays, so this shows whether they suffice
         trained.probabilities(examples.rows[:1])
     except PluginError as error:
+        if isinstance(estimator, SklearnClassifier):
+            raise
         raise PluginError(
             f"{error}; a model keeps only the attributes that end in an underscore, so an "
             "estimator with other fitted state needs smd.SklearnClassifier"

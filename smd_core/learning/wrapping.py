@@ -13,8 +13,8 @@ class SklearnClassifier(ABC):
     """Subclass it and write `build`.
 
     The model stores the training rows, and the estimator is fitted to them again when it is first
-    used. That needs no pickle, and works with any later version of the library. Give the estimator
-    a fixed seed, so that every run gives the same spans.
+    used. That needs no pickle, and works with any later version of the library. An unset
+    `random_state` is fixed, so that every run gives the same spans.
     """
 
     _estimator: Any = None
@@ -26,11 +26,19 @@ class SklearnClassifier(ABC):
     def fit(self, rows: Floats, labels: NDArray[np.str_]) -> Self:
         self.rows_ = rows
         self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
-        self._estimator = self.build().fit(self.rows_, self.codes_)
+        self._refit()
         return self
 
     def predict_proba(self, rows: Floats) -> Floats:
         if self._estimator is None:
-            self._estimator = self.build().fit(self.rows_, self.codes_)
+            self._refit()
         probabilities: Floats = self._estimator.predict_proba(rows)
         return probabilities
+
+    def _refit(self) -> None:
+        estimator = self.build()
+        if hasattr(estimator, "get_params"):
+            unset = [name for name, value in estimator.get_params().items() if value is None]
+            estimator.set_params(**{name: 0 for name in unset if name.endswith("random_state")})
+        estimator.fit(self.rows_, self.codes_)
+        self._estimator = estimator

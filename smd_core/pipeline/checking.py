@@ -1,7 +1,7 @@
 """Checking a written pipeline against the installed plugins."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from typing import Any
 
@@ -10,6 +10,7 @@ from smd_core.engine.silence import Silence
 from smd_core.errors import PipelineError, blame, unknown
 from smd_core.pipeline.document import Document, KeyPath
 from smd_core.pipeline.spec import Pipeline, Settings
+from smd_core.plugins.hooks import KINDS
 from smd_core.plugins.options import Option, is_plain, options_of
 from smd_core.plugins.registry import Registry, Step
 
@@ -22,14 +23,18 @@ def check(document: Document, registry: Registry) -> Pipeline:
     content = document.content
     for key in content:
         if key not in KEYS:
-            raise document.error((str(key),), unknown("key", key, KEYS))
+            raise document.error((str(key),), _unknown_key(key, registry))
 
     def step(kind: str, default: str | None = None) -> Step | None:
         entry = content.get(kind, default)
-        return None if entry is None else _step(document, (kind,), entry, kind, registry)
+        return (
+            None
+            if entry in (None, "none", "None")
+            else _step(document, (kind,), entry, kind, registry)
+        )
 
     settings = options_of(Settings)
-    given = {key: value for key, value in content.items() if key in settings}
+    given = {key: value for key, value in content.items() if key in settings and value is not None}
     values = _options(document, (), given, settings)
     if "hop" not in given:
         values["hop"] = values["window"]
@@ -49,6 +54,15 @@ def check(document: Document, registry: Registry) -> Pipeline:
     )
 
 
+def _unknown_key(key: str, registry: Registry) -> str:
+    for kind in ("smoother", "classifier", "selector", "feature"):
+        for name, plugin in registry.all(kind).items():
+            with suppress(Exception):  # a faulty plugin is reported when it is used
+                if key in options_of(plugin.function, kind):
+                    return f"this is an option; write it as {name}: {{{key}: ...}}"
+    return unknown("key", key, KEYS)
+
+
 def _features(
     document: Document, settings: Mapping[str, Any], registry: Registry
 ) -> tuple[Step, ...]:
@@ -66,6 +80,9 @@ def _features(
 
     steps = tuple(_step(document, path, entry, "feature", registry) for path, entry in entries)
     for (path, _), step in zip(entries, steps, strict=True):
+        # A feature that is inherited is not in this file; then a size here is to blame.
+        suspects = [path, ("hop",), ("sample_rate",), ("window",)]
+        path = next((suspect for suspect in suspects if suspect in document.places), path)
         with _placing(document, path, f"feature {step.name!r}"):
             shortest = Extractor(step, registry, settings).shortest
         if (window := settings["window"]) < shortest:
@@ -88,17 +105,23 @@ def _step(document: Document, path: KeyPath, entry: object, kind: str, registry:
         entry = {entry: None}
     if not isinstance(entry, dict) or len(entry) != 1:
         problem = f"expected a {kind}'s name, or NAME: {{OPTION: VALUE}}, got {entry!r}"
-        advice = "; indent options below the name" if isinstance(entry, dict) and entry else ""
+        slipped = isinstance(entry, dict) and None in entry.values()
+        advice = "; indent options below the name" if slipped else ""
         raise document.error(path, problem + advice)
     ((name, given),) = entry.items()
     path = (*path, str(name))
     plugins = registry.all(kind)
     if name not in plugins:
+        if other := next((other for other in KINDS if name in registry.all(other)), None):
+            raise document.error(path, f"{name} is a {other}, not a {kind}")
         advice = " (for one of your own, pass --plugin FILE or install its package)"
         raise document.error(path, unknown(kind, name, plugins) + advice)
     function = plugins[name].function
     with blame(f"{kind} {name!r}"):
         declared = options_of(function, kind)
+    if kind == "feature" and "sample_rate" in declared:
+        advice = "it is called with a Window, and takes the rate from window.sample_rate"
+        raise document.error(path, f"this feature has a parameter sample_rate; {advice}")
     options = _options(document, path, {} if given is None else given, declared)
     if kind in ("selector", "classifier"):  # a constructor may refuse options that clash
         with _placing(document, path, f"{kind} {name!r}"):
@@ -126,6 +149,8 @@ def _options(
     for name in given:
         if str(name).isdecimal():  # within braces, 0,02 is a value and another key
             raise document.error(path, "write numbers with a decimal point, not a comma")
+        if ":" in str(name):
+            raise document.error(path, f"{name!r} needs a space after its colon")
         if name not in declared:
             raise document.error((*path, str(name)), unknown("option", name, declared))
     values = {}

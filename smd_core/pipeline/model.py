@@ -16,6 +16,8 @@ from smd_core.audio.blocks import Floats
 from smd_core.engine.rows import Extractors
 from smd_core.errors import PipelineError, PluginError, blame
 from smd_core.pipeline import model_file
+from smd_core.pipeline.checking import check
+from smd_core.pipeline.document import Document
 from smd_core.pipeline.fitted import Arrays, Fitted, restore
 from smd_core.pipeline.spec import Pipeline
 from smd_core.plugins.options import call_offering
@@ -39,7 +41,9 @@ class Model:
     untrained_because: str = field(default="", repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, tuple(getattr(self, part.name) for part in fields(self))
+        """The pipeline travels as plain data, as an option's type may live in a plugin file."""
+        rest = [getattr(self, part.name) for part in fields(self)[1:]]
+        return _unpickle, (self.pipeline.plain(), *rest)
 
     @property
     def trained(self) -> bool:
@@ -149,6 +153,10 @@ class Model:
         state = self.fitted.state if self.fitted else {}
         kinds = [kind for kind in ("selector", "classifier") if getattr(self.pipeline, kind)]
         return {kind: restore(self.new_estimator(kind), state.get(kind, {})) for kind in kinds}
+
+
+def _unpickle(plain: Mapping[str, Any], registry: Registry, *rest: Any) -> Model:
+    return Model(check(Document(plain, "pipeline"), registry), registry, *rest)
 
 
 def select(

@@ -49,6 +49,8 @@ def parse(text: str | bytes, origin: str) -> tuple[Any, dict[KeyPath, str]]:
         problem = ", ".join(filter(None, [error.context, error.problem]))
         if "'\\t'" in problem:
             problem = "a tab; YAML takes only spaces"
+        elif mark and mark.buffer and (line := mark.buffer.splitlines()[mark.line].strip(" \0")):
+            problem += f" in {line[:80]!r}"
         raise PipelineError(f"{origin}:{mark.line + 1 if mark else 1}: {problem}") from None
     except yaml.reader.ReaderError as error:
         raise PipelineError(f"{origin}: not UTF-8 text: {error.reason}") from None
@@ -78,6 +80,9 @@ def _locate(root: yaml.Node, origin: str) -> dict[KeyPath, str]:
             for key, value in node.value:
                 if not isinstance(key, yaml.ScalarNode):
                     raise PipelineError(f"{origin}:{key.start_mark.line + 1}: a key must be a name")
+                if (*path, key.value) == ("silence",) and value.value == "":
+                    advice = "write `silence: null` to turn the rule off, or leave the key out"
+                    raise PipelineError(f"{origin}:{key.start_mark.line + 1}: silence: {advice}")
                 visit(value, (*path, key.value), key.start_mark.line)
 
     visit(root, (), 0)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from smd_core.plugins.options import Option, is_plain, options_of
+from smd_core.plugins.options import Option, options_of
 from smd_core.plugins.registry import Plugin
 
 _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
@@ -34,7 +34,7 @@ def _option(option: Option) -> str:
     if option.required:
         default = "required"
     else:
-        default = json.dumps(option.default) if is_plain(option.default) else repr(option.default)
+        default = json.dumps(option.default, default=lambda odd: getattr(odd, "value", str(odd)))
     meaning = f"\n      {option.meaning}" if option.meaning else ""
     return f"  {option.name}: {default}  ({_allowed(option.schema())}){meaning}"
 
@@ -44,5 +44,7 @@ def _allowed(schema: Mapping[str, Any]) -> str:
         return " or ".join(map(_allowed, schema["anyOf"]))
     if "enum" in schema or "const" in schema:
         return " | ".join(map(str, schema.get("enum") or [schema["const"]]))
+    if "prefixItems" in schema:
+        return f"[{'; '.join(map(_allowed, schema['prefixItems']))}]"
     bounds = [f"{sign} {schema[key]:g}" for key, sign in _BOUNDS.items() if key in schema]
     return ", ".join([schema.get("type", "any value"), *bounds])

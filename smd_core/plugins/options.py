@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 
 # How many leading parameters the engine fills, so that they are no options.
 _ENGINE_PARAMETERS = {"reader": 1, "feature": 1, "smoother": 2}
+# What an option without an annotation takes. Words stay open, as libraries mix "auto" and numbers.
+_IMPLIED: dict[type, Any] = {bool: bool, int: int | float, float: int | float}
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,10 @@ def options_of(function: Callable[..., Any], kind: str = "") -> dict[str, Option
         vars(module) if module else {},
         include_extras=True,
     )
-    return {p.name: Option(p.name, hints.get(p.name, Any), p.default) for p in parameters}
+    return {
+        p.name: Option(p.name, hints.get(p.name, _IMPLIED.get(type(p.default), Any)), p.default)
+        for p in parameters
+    }
 
 
 def is_plain(value: object) -> bool:

@@ -108,7 +108,9 @@ class Registry:
         for hook in getattr(self._manager.hook, f"smd_{kind}s").get_hookimpls():
             origin = self._origins[hook.plugin_name]
             try:
-                things = dict(hook.function() or {})
+                things = hook.function() or {}
+                if not isinstance(things, Mapping):
+                    raise TypeError("a hook returns a dict, {name: thing}")
             except Exception as error:
                 _warn_broken(f"smd_{kind}s from {origin}", error)
                 continue
@@ -142,6 +144,8 @@ def _import_file(path: Path) -> object:
     spec = importlib.util.spec_from_file_location(f"smd_plugin_{path.stem}", path)
     if spec is None or spec.loader is None:
         raise ValueError("it is not a .py file")
+    if str(path.parent) not in sys.path:  # as a script may, it can import the files beside it
+        sys.path.append(str(path.parent))
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

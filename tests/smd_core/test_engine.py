@@ -108,7 +108,7 @@ def whole_chunk(chunk: smd.Chunk):
         (lambda w: np.zeros(3 if w.samples[0] else 2), r"'bad' at 1.00 s returned shape \(3,\)"),
         (lambda w: np.zeros((2, 2)), r"'bad' at 0.00 s returned shape \(2, 2\)"),
         (lambda w: [], r"'bad' at 0.00 s returned shape \(0,\)"),
-        (lambda w: None, "'bad' at 0.00 s"),
+        (lambda w: None, "'bad' at 0.00 s returned NoneType, not real numbers"),
         (lambda w: 1 / 0, r"'bad' at 0.00 s failed: ZeroDivisionError.*test_engine.py, line"),
         (lambda w: w.samples.fill(0), "read-only"),
         (whole_chunk, r"returned shape \(4, 2\), not 3 rows"),

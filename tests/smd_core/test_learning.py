@@ -82,6 +82,12 @@ def test_a_recording_without_labels_is_not_named_after_its_folder(tmp_path):
         assert smd.train(tmp_path, PIPELINE).labels == ("music", "speech")
 
 
+def test_a_stray_label_file_does_not_turn_clips_into_recordings(clips):
+    (clips / "Speech/0.labels.txt").write_text("0\t1\tspeech\n1\t3\tnoise\n")
+    with pytest.raises(smd.InputError, match=r"also label files such as .*0.labels.txt"):
+        smd.train(clips, PIPELINE)
+
+
 def test_transcripts_beside_clips_are_not_label_files(clips):
     (clips / "Speech/0.txt").write_text("It was the best of times.\n")
     assert smd.train(clips, PIPELINE).summary == {
@@ -140,7 +146,7 @@ class Forest(smd.SklearnClassifier):
     trees: int = 5
 
     def build(self):
-        return RandomForestClassifier(self.trees, random_state=0)
+        return RandomForestClassifier(self.trees)
 
 
 @pytest.mark.parametrize("classifier", [Forest, GaussianNB])
@@ -148,7 +154,7 @@ def test_scikit_learn_classifiers_survive_saving(classifier, clips, tmp_path):
     plugins = with_plugins(smd_classifiers={"mine": classifier})
     examples = smd.extract_examples(clips, PIPELINE)
     smd.train(examples, PIPELINE | {"classifier": "mine"}, plugins=plugins).save(tmp_path / "m.smd")
-    oracle = Forest().build() if classifier is Forest else GaussianNB()
+    oracle = RandomForestClassifier(5, random_state=0) if classifier is Forest else GaussianNB()
     rows = np.random.default_rng(0).random((50, 2))
     expected = oracle.fit(examples.rows, examples.labels).predict_proba(rows)
     assert smd.load(tmp_path / "m.smd", plugins=plugins).probabilities(rows) == pytest.approx(

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 import smd_core as smd
 from smd_core.plugins.hooks import KINDS
@@ -57,6 +58,11 @@ class Forgetful:
         return np.eye(2)[(rows[:, 0] > self.middle).astype(int)]
 
 
+class Unseeded(smd.SklearnClassifier):
+    def build(self):
+        return RandomForestClassifier(3, random_state=np.random.RandomState())
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     ("hook", "thing", "message"),
@@ -65,6 +71,7 @@ class Forgetful:
         ("smd_features", lambda w: np.random.default_rng().random(1), "gave other rows"),
         ("smd_features", lambda w: w.samples[::1000], "on 0.1 s of audio: .*shape"),
         ("smd_features", chunk_mean, "depend on the chunk size"),
+        ("smd_classifiers", Unseeded, "training twice gave other results"),
         ("smd_classifiers", Forgetful, "end in an underscore"),
     ],
 )
@@ -79,6 +86,22 @@ def test_two_claims_to_one_name_are_an_error_naming_both(cli, tmp_path):
     result = cli("plugins", "--plugin", tmp_path / "mine.py")
     assert result.returncode == 2
     assert f"smd-core and {tmp_path / 'mine.py'} both provide the feature 'med'" in result.stderr
+
+
+def test_a_plugin_file_with_its_own_types_and_neighbours_works_in_workers(cli, sample, tmp_path):
+    (tmp_path / "neighbour.py").write_text("FACTOR = 7\n")
+    (tmp_path / "mine.py").write_text(
+        "import enum, neighbour, smd_core as smd\n"
+        "Mode = enum.Enum('Mode', {'low': 'low', 'high': 'high'})\n"
+        "def level(window, *, mode: Mode = Mode.low):\n"
+        "    return neighbour.FACTOR * (mode is Mode.high)\n"
+        "smd_features = smd.hookimpl(lambda: {'level': level})\n"
+    )
+    (tmp_path / "p.yaml").write_text("features: [{level: {mode: high}}]")
+    (tmp_path / "copy.opus").write_bytes(sample.read_bytes())
+    options = ["-p", "p.yaml", "--plugin", "mine.py", "-o", "out", "-j", 2]
+    cli("features", sample, "copy.opus", *options, cwd=tmp_path, check=True)
+    assert (np.load(tmp_path / "out/copy.features.npz")["rows"] == 7).all()
 
 
 def test_a_misspelt_hook_is_answered(cli, tmp_path):

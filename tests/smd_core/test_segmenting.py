@@ -133,6 +133,7 @@ def test_an_array_needs_its_rate():
     "smoother",
     [
         lambda blocks, timing: [],
+        lambda blocks, timing: blocks,
         lambda blocks, timing: (np.full(len(block), 7) for block in blocks),
         lambda blocks, timing: (np.zeros(len(block) + 1, int) for block in blocks),
     ],
