@@ -7,11 +7,11 @@ from pathlib import Path
 import smd_core as smd
 
 SUFFIXES = (
-    ".3g2", ".3ga", ".3gp", ".aac", ".ac3", ".adts", ".amr", ".ape", ".asf", ".avi", ".awb", ".dff",
-    ".dsf", ".dss", ".dts", ".eac3", ".ec3", ".flac", ".flv", ".m2ts", ".m4a", ".m4b", ".m4v",
-    ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpa", ".mpc", ".mpeg", ".mpg", ".mpga",
-    ".mts", ".mxf", ".oga", ".ogg", ".ogv", ".opus", ".ra", ".rm", ".shn", ".spx", ".tak", ".ts",
-    ".tta", ".vob", ".weba", ".webm", ".wma", ".wmv", ".wv",
+    ".3g2", ".3ga", ".3gp", ".aac", ".aacp", ".ac3", ".adts", ".amr", ".ape", ".asf", ".avi",
+    ".awb", ".dff", ".dsf", ".dss", ".dts", ".eac3", ".ec3", ".flac", ".flv", ".m2ts", ".m4a",
+    ".m4b", ".m4r", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpa", ".mpc", ".mpeg",
+    ".mpg", ".mpga", ".mts", ".mxf", ".oga", ".ogg", ".ogv", ".opus", ".ra", ".rm", ".shn", ".spx",
+    ".tak", ".ts", ".tta", ".vob", ".weba", ".webm", ".wma", ".wmv", ".wv",
 )  # fmt: skip
 
 

@@ -31,6 +31,12 @@ def open_file(path: Path) -> InputContainer:
         raise smd.InputError(_refusal(head, path.suffix)) from error
 
 
+def open_range(path: Path, start: int, stop: int, demuxer: str) -> InputContainer:
+    """Open some of a file's bytes as if they were all."""
+    url = f"subfile,,start,{start},end,{stop},,:file:{path}"
+    return with_audio(_open(url, demuxer, protocol_whitelist="subfile,file"))
+
+
 def open_pipe(feed: Feed) -> InputContainer:
     """Open a pipe that has an audio stream, from as little of it as will do."""
     head = feed.peek(_HEAD_SIZE)

@@ -48,6 +48,9 @@ class Decoder:
         if self.codec.name in _CHECKSUMMED:
             self.codec.options = {"err_detect": "crccheck+explode"}
         self.length = stated_length(container, self._stream, feed.tail if feed else b"")
+        self.clock: float | None = None  # where the stream's ended, or is to go on from
+        self.reached = 0  # the end of the last packet in bytes, if the demuxer tells
+        self.packets = 0
 
     def decode(self) -> Items:
         end = yield from self._by_size() if self._demuxer in UNTIMED else self._by_clock()
@@ -97,11 +100,13 @@ class Decoder:
         tick, jitter = float(self._stream.time_base or 0), JITTER.get(self._demuxer, USUAL_JITTER)
         # Ogg stamps a page at its end, so a gap shows one page late: keep that page back.
         by_page = self._demuxer == "ogg" and not track.live
-        due: float | None = None
-        position = 0
+        due, position = self.clock, 0
         for packet in self._packets():
             start = packet.pos  # None inside a broadcast's packet, where FFmpeg guesses the stamps
             skipped, position = (0, position) if start is None else (start - position, start)
+            if start is not None:
+                self.reached = start + packet.size
+            self.packets += 1
             frames = self._frames(packet)
             if frames is None:
                 track.lost_bytes += packet.size
@@ -126,6 +131,7 @@ class Decoder:
             track.good_bytes += packet.size
             if track.fifo.samples >= (MAX_PAGE if by_page else track.block_size):
                 yield from track.drain()
+        self.clock = due
         return due or 0.0
 
     def _bridge(self, gap: float, skipped: int) -> Items:

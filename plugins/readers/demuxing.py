@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 from av.container import InputContainer
@@ -13,10 +14,12 @@ from . import containers, riff, starts
 from .decoding import UNTIMED, Decoder
 from .feed import Feed
 from .lengths import Length
-from .samples import CUT_SHORT
+from .samples import CUT_SHORT, MAX_UNUSED
 from .track import Items, Track
 
 TS_PACKET_SIZES = (188, 192, 204)
+INDEX_ENTRY = 32  # bytes for each packet, at most
+MAX_PEEK = 1 << 22  # bytes of a pipe that are counted after its demuxer has given up
 
 
 @contextmanager
@@ -35,7 +38,7 @@ def read_file(path: Path) -> Iterator[smd.Audio]:
                 endless = demuxer == "wav" and riff.surplus(path)[:4] not in (b"", b"RIFF")
                 items = _parts(feed, demuxer, track, endless=endless)
             else:
-                items = _whole(container, track)
+                items = _ranges(path, file, container, track)
             yield smd.Audio(items, duration, chapters)
 
 
@@ -55,18 +58,71 @@ def _read_feed(feed: Feed, track: Track) -> Iterator[smd.Audio]:
             items = _parts(feed, demuxer, track)
         else:
             feed.stop_probing()
-            items = _whole(container, track, feed)
+            items = _piped(container, track, feed)
         yield smd.Audio(items, None, chapters)
 
 
-def _whole(container: InputContainer, track: Track, feed: Feed | None = None) -> Items:
-    yield from Decoder(container, track, feed).decode()
-    demuxer, size = containers.demuxer_of(container), container.size
-    if demuxer == "mov" and feed and not track.time:
-        raise smd.InputError(containers.MP4_IN_PIPE)
-    if demuxer == "mpegts" and size and all(size % packet for packet in TS_PACKET_SIZES):
+def _ranges(path: Path, file: BinaryIO, container: InputContainer, track: Track) -> Items:
+    """Decode a file, with a new demuxer wherever one has given up and another can start."""
+    demuxer, size = containers.demuxer_of(container), path.stat().st_size
+    start: int | None = 0
+    clock, unread = None, 0
+    while start is not None:
+        # FFmpeg would take a second MP4's fragments for the first's.
+        end, is_joined = starts.end_of_mp4(file, start, size) if demuxer == "mov" else (0, False)
+        if start or is_joined:
+            container.close()
+            try:
+                container = containers.open_range(path, start, end if is_joined else size, demuxer)
+            except (av.FFmpegError, smd.InputError):
+                unread = size - start
+                break
+        with container:
+            decoder = Decoder(container, track, None)
+            decoder.clock = clock
+            yield from decoder.decode()
+            reached = end if is_joined else max(end, start + decoder.reached)
+            unread = size - reached if end else _unexplained(container, decoder, size - reached)
+        if (start := starts.find_restart(file, demuxer, max(reached, start + 1))) is not None:
+            if demuxer == "wv" and _holds_data(file, start + 16, 4):  # the block's time is not 0
+                clock = decoder.clock
+                track.resume(start - reached)
+            else:
+                clock, track.lost_bytes = None, 0
+    if demuxer == "mpegts" and all(size % packet for packet in TS_PACKET_SIZES):
         track.report(CUT_SHORT)
-    yield from track.finish()
+    if track.lost_bytes:  # a cover in a tag may have passed for frames
+        track.lost_bytes = max(0, track.lost_bytes - _ape_tag_size(file, size))
+    places = (size - unread // 2, size - MAX_UNUSED)
+    is_padding = unread > MAX_UNUSED and not any(_holds_data(file, at, MAX_UNUSED) for at in places)
+    yield from track.finish(0 if is_padding else unread)
+
+
+def _piped(container: InputContainer, track: Track, feed: Feed) -> Items:
+    decoder = Decoder(container, track, feed)
+    yield from decoder.decode()
+    if containers.demuxer_of(container) == "mov" and not track.time:
+        raise smd.InputError(containers.MP4_IN_PIPE)
+    rest = feed.position + len(feed.peek(MAX_PEEK)) - decoder.reached
+    yield from track.finish(_unexplained(container, decoder, rest))
+
+
+def _unexplained(container: InputContainer, decoder: Decoder, rest: int) -> int:
+    """The `rest` after the last packet, unless it may be an index, tags, a cover or a video."""
+    tags = sum(len(text.encode(errors="replace")) for text in container.metadata.values())
+    is_more = rest > MAX_UNUSED + tags + INDEX_ENTRY * decoder.packets
+    return rest if is_more and decoder.reached and len(container.streams) == 1 else 0
+
+
+def _ape_tag_size(file: BinaryIO, size: int) -> int:
+    file.seek(max(0, size - 160))  # its footer, which an ID3v1 tag may follow
+    _, found, footer = file.read().rpartition(b"APETAGEX")
+    return int.from_bytes(footer[4:8], "little") + 32 if found else 0
+
+
+def _holds_data(file: BinaryIO, position: int, size: int) -> bool:
+    file.seek(position)
+    return any(file.read(size))
 
 
 def _parts(feed: Feed, demuxer: str, track: Track, *, endless: bool = False) -> Items:

@@ -10,7 +10,7 @@ from typing import Any
 import smd_core as smd
 
 from . import riff
-from .samples import CUT_SHORT, as_floats, block_frames
+from .samples import CUT_SHORT, MAX_UNUSED, as_floats, block_frames, unreadable
 
 SUFFIXES = (
     ".wav",
@@ -43,7 +43,7 @@ def read(source: Path) -> Iterator[smd.Audio]:
     if file is None:
         raise smd.InputError("the soundfile reader takes only plain PCM under a sound header")
     with file:
-        yield smd.Audio(_blocks(file), file.frames / file.samplerate)
+        yield smd.Audio(_blocks(file, source), file.frames / file.samplerate)
 
 
 def _accepts(source: object) -> bool:
@@ -71,7 +71,7 @@ def _open(path: Path) -> Any:
     return None
 
 
-def _blocks(file: Any) -> Iterator[smd.Block | smd.Damage]:
+def _blocks(file: Any, path: Path) -> Iterator[smd.Block | smd.Damage]:
     import soundfile
 
     bits, size = _BITS[file.subtype], block_frames(file.channels)
@@ -81,13 +81,24 @@ def _blocks(file: Any) -> Iterator[smd.Block | smd.Damage]:
             yield smd.Block(as_floats(samples), file.samplerate, bits)
     except soundfile.LibsndfileError as error:
         raise smd.InputError(f"reading failed: {error.error_string}") from error
+    end = file.frames / file.samplerate
+    position, total = os.lseek(file.name, 0, os.SEEK_CUR), os.fstat(file.name).st_size
+    if total - position > MAX_UNUSED and _is_joined(path, position):
+        yield smd.Damage(end, end, unreadable(total - position, total))
     sizes = _SHORTFALL.findall(file.extra_info)
     if any(
         int(found) < int(claimed) and not riff.is_placeholder(int(claimed))
         for claimed, found in sizes
     ):
-        end = file.frames / file.samplerate
         yield smd.Damage(end, end, CUT_SHORT)
+
+
+def _is_joined(path: Path, position: int) -> bool:
+    """Whether another file, and not just tags, follows the samples that end at `position`."""
+    with path.open("rb") as raw:
+        signature = raw.read(4)
+        raw.seek(position)
+        return signature in raw.read(4096)
 
 
 READER = smd.Reader(read, _accepts, SUFFIXES, priority=5)

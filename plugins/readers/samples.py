@@ -9,6 +9,7 @@ import smd_core as smd
 
 # Samples in a block, over all channels: enough to hide Python's overhead, few enough for the cache.
 BLOCK_SAMPLES = 1 << 19
+MAX_UNUSED = 1 << 15  # bytes at the end that may be a broken packet, or what closes a container
 CUT_SHORT = "the audio is cut short"
 
 
@@ -26,3 +27,9 @@ def as_floats(samples: NDArray[Any]) -> smd.Floats:
     if samples.dtype.kind == "u":
         floats -= 1
     return floats
+
+
+def unreadable(rest: int, size: int) -> str:
+    """Say that the last `rest` bytes of `size`, which is 0 for a pipe, gave no audio."""
+    share = f"({rest / size:.0%} of the file)" if size else "or more"
+    return f"the remaining {rest / 1000:,.0f} kB {share} cannot be read"

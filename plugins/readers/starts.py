@@ -1,8 +1,9 @@
 """Where a file begins among other bytes: after junk, after a tag, or after another file."""
 
 import re
+from typing import BinaryIO
 
-from .feed import Feed, Mark
+from .feed import READ_SIZE, Feed, Mark
 
 MAX_JUNK, MAX_LIVE_JUNK = 1 << 20, 1 << 12  # bytes that are searched
 MAX_PROBED_TAG = 1 << 19  # FFmpeg takes whatever follows a much larger tag for MP3
@@ -16,6 +17,15 @@ MARKS = {
     "ogg": Mark(b"OggS", rb"\0\x02\0{8}"),
     "wav": Mark(b"RIFF", rb"....WAVE"),
 }
+# These demuxers stop at a join, and WavPack's at any damage. In a file, a new one can start here.
+RESTARTS = {
+    "asf": re.escape(bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")),
+    "flv": rb"FLV\x01[\0-\x0f]\0\0\0\x09",
+    "mov": rb"\0\0\0.ftyp",
+    "wv": rb"wvpk...\0[\x02-\x10]\x04.{15}[%b]"  # a block that is flagged as the first channels'
+    % re.escape(bytes(flags for flags in range(256) if flags & 8)),
+}
+_LONGEST_RESTART = 32
 # FFmpeg looks past junk for MP3 and AAC frames, but not for the starts of these containers.
 _CONTAINER = re.compile(
     b"|".join(b"".join(MARKS[name]) for name in ("flac", "ogg"))
@@ -56,3 +66,30 @@ def skip_to_adts(feed: Feed) -> None:
         if size and data.startswith(data[found.start() : found.start() + 3], found.start() + size):
             feed.drop(found.start())
             return
+
+
+def find_restart(file: BinaryIO, demuxer: str, position: int) -> int | None:
+    """The first place from `position` on where a new demuxer can start."""
+    while demuxer in RESTARTS:
+        file.seek(position)
+        data = file.read(READ_SIZE + _LONGEST_RESTART)
+        if found := re.search(RESTARTS[demuxer], data, re.DOTALL):
+            return position + found.start()
+        if len(data) <= READ_SIZE:
+            break
+        position += READ_SIZE
+    return None
+
+
+def end_of_mp4(file: BinaryIO, start: int, size: int) -> tuple[int, bool]:
+    """Where the boxes of the MP4 at `start` end, and whether another MP4 begins there."""
+    position, has_index = start, False
+    while position < size:
+        file.seek(position)
+        head = file.read(16)
+        length, kind = int.from_bytes(head[:4]), head[4:8]
+        length = int.from_bytes(head[8:]) if length == 1 else length or size
+        if length < 8 or not re.fullmatch(rb"[ -~]{4}", kind) or (kind == b"ftyp" and has_index):
+            return position, kind == b"ftyp"
+        position, has_index = position + length, has_index or kind == b"moov"
+    return size, False

@@ -7,7 +7,7 @@ import numpy as np
 
 import smd_core as smd
 
-from .samples import as_floats, block_frames
+from .samples import MAX_UNUSED, as_floats, block_frames, unreadable
 
 Items = Iterator[smd.Block | smd.Damage]
 
@@ -91,8 +91,16 @@ class Track:
         """Note a problem at the present time."""
         self._damage.append(smd.Damage(self.time, self.time, problem))
 
-    def finish(self) -> Items:
-        if self.lost_bytes and not self._damage:
+    def resume(self, skipped: int) -> None:
+        """Take back that the audio has ended: it goes on after `skipped` bytes."""
+        self._damage.clear()
+        self.lost_bytes += skipped
+
+    def finish(self, unread: int = 0) -> Items:
+        """`unread` bytes follow the last packet, and nothing else in the file accounts for them."""
+        if self.lost_bytes + unread > MAX_UNUSED:
+            self.report(unreadable(self.lost_bytes + unread, self._size))
+        elif self.lost_bytes and not self._damage:
             self.report("the end is damaged or cut short")
         yield from self.drain()
 

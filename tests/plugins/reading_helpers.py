@@ -31,6 +31,12 @@ KINDS = {
     "aiff": ("aiff", "pcm_s16be"),
     "caf": ("caf", "pcm_s16le"),
 }
+MORE_KINDS = {
+    "flv": ("flv", "aac"),
+    "wma": ("asf", "wmav2"),
+    "m4b": ("mp4", "alac"),
+    "tta": ("tta", "tta"),
+}
 
 
 def write_stream(container, stream, samples, clock=0):
@@ -45,7 +51,7 @@ def write_stream(container, stream, samples, clock=0):
 @functools.cache
 def encode(kind, start=0, end=SECONDS, rate=48000, layout="mono", clock=0, **options):
     """The bytes of a stretch of SIGNAL. `options` are the muxer's."""
-    muxer, codec = KINDS[kind]
+    muxer, codec = (KINDS | MORE_KINDS)[kind]
     options |= {"cluster_time_limit": "500"} if kind == "mka" else {}
     options |= {"movflags": "empty_moov", "frag_duration": "500000"} if kind == "m4a" else {}
     file = io.BytesIO()

@@ -88,6 +88,69 @@ def test_joined_files_may_differ_in_rate_and_channels(source, kind):
     assert [heard.blocks[0].samples.shape[1], heard.blocks[-1].samples.shape[1]] == [1, 2]
 
 
+@pytest.mark.parametrize("kind", ["flv", "wma", "m4a", "m4b", "wv"])
+def test_a_file_is_read_on_where_its_demuxer_stops_at_a_join(saved, kind):
+    parts = [encode(kind, 0, 5), encode(kind, 5, SECONDS), encode(kind, 0, 1)]
+    alone = np.concatenate([hear(saved(part)).frames for part in parts])
+    heard = hear(saved(b"".join(parts), "a,,b:c"))
+    assert heard.damage == []
+    np.testing.assert_array_equal(heard.frames, alone)
+
+
+@pytest.mark.parametrize("patch", [bytes, noise])
+def test_wavpack_is_read_on_after_damage(saved, patch):
+    data = encode("wv")
+    at, size = len(data) * 45 // 100, len(data) // 8
+    heard = hear(saved(data[:at] + patch(size) + data[at + size :]))
+    [damage] = heard.damage
+    assert 4 < damage.start < 5.6 < damage.end < 8.1 and "cut short" not in damage.problem
+    assert (heard.duration, heard.lag(10)) == (SECONDS, 0)
+
+
+@pytest.mark.parametrize("kinds", ["mp3 aac", "tta tta", "aiff aiff", "caf caf", "m4b mp3"])
+def test_a_rest_that_gives_no_audio_is_reported_with_its_size(saved, kinds):
+    first, second = map(encode, kinds.split())
+    [damage] = hear(saved(first + second)).damage
+    share = len(second) / len(first + second)
+    assert f"kB ({share:.0%} of the file) cannot be read" in damage.problem
+    assert damage.start == pytest.approx(SECONDS, abs=CODEC_DELAY)
+
+
+@pytest.mark.parametrize("kind", ["flv", "wma", "m4a"])
+def test_the_unread_rest_of_a_pipe_is_reported(kind):
+    [damage] = hear(smd.Pipe(Trickle(encode(kind) * 2))).damage
+    assert "kB or more cannot be read" in damage.problem
+
+
+@pytest.mark.parametrize("muxer", ["mp4", "matroska", "flv", "asf", "avi"])
+def test_a_video_that_outlasts_its_sound_is_no_damage(saved, muxer):
+    file = io.BytesIO()
+    with av.open(file, "w", muxer) as container:
+        pictures = container.add_stream("flv" if muxer == "flv" else "mpeg4", 5)
+        pictures.width = pictures.height = 256
+        write_stream(container, container.add_stream("aac", RATE, layout="mono"), SIGNAL[:RATE])
+        for index in range(40):
+            pixels = np.random.default_rng(index).integers(256, size=(256, 256, 3), dtype="u1")
+            container.mux(pictures.encode(av.VideoFrame.from_ndarray(pixels)))
+    assert len(file.getvalue()) > 150_000
+    assert hear(saved(file.getvalue())).damage == []
+
+
+def test_a_cover_after_ac3_is_not_taken_for_lost_audio(saved):
+    frame = b"APETAGEX\xd0\x07\0\0" + (90_032).to_bytes(4, "little") + bytes(16)
+    heard = hear(saved(encode("ac3") + frame + noise(90_000) + frame))
+    assert "cannot be read" not in str(heard.damage)
+
+
+@pytest.mark.parametrize(
+    ("kind", "tail"),
+    [("m4b", (90_008).to_bytes(4) + b"uuid" + noise(90_000)), ("tta", bytes(90_000))],
+    ids=["box", "padding"],
+)
+def test_what_closes_a_container_is_no_damage(saved, kind, tail):
+    assert_whole(hear(saved(encode(kind) + tail)))
+
+
 @pytest.mark.parametrize("most", [1, 2, 3, 5, 7])
 def test_a_join_is_found_wherever_the_reads_divide_it(most):
     data = encode("opus", 0, 0.2) + encode("opus", 0, 0.3, layout="stereo")
