@@ -95,7 +95,7 @@ def _search(root: Path, registry: Registry, failures: list[str]) -> Iterator[_Fi
             failures.append(f"{folder}: {error.strerror}")
             continue
         for entry in entries:
-            if entry.name.startswith("."):
+            if entry.name.startswith(".") and not entry.name.startswith(".."):
                 continue
             path, below = folder / entry.name, prefix + entry.name
             if entry.is_symlink():

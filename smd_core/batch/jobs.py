@@ -1,9 +1,10 @@
 """One recording's turn in a batch, wherever that runs."""
 
+import errno
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -17,6 +18,21 @@ from smd_core.pipeline.model import Model
 from smd_core.segmenting import Listener, Reading
 
 REPORT_EVERY = 0.2  # seconds
+
+
+class NoRoomError(SmdError):
+    """The output folder takes no more."""
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Blame the folder for the errors that only writing can cause."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            raise
+        raise NoRoomError(f"cannot write to {folder}: {error.strerror}") from error
 
 
 class Job(NamedTuple):
@@ -35,11 +51,12 @@ class Progress(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`seconds` is the audio that was worked through."""
+    """`seconds` is the audio that was worked through, and `removed` counts earlier outputs."""
 
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     failure: str | None = None
+    removed: int = 0
 
 
 Event = tuple[Job, Progress | Outcome]
@@ -124,21 +141,23 @@ class Work:
         """Whatever goes wrong here is this recording's failure alone, but for a wrong call."""
         tracker = Tracker(job.recording.path, self.task.passes, report)
         try:
-            with Outputs(self.staging) as outputs:
+            with writing_to(self.ledger.folder), Outputs(self.staging) as outputs:
                 turn = Turn(job, outputs, tracker, self.threads)
                 with turn.open_files:
                     details = self.task.run(turn)
                 record = Record(job.origin._replace(excerpt=job.recording.excerpt()), details)
-                tracker.notes += self.ledger.commit(record, outputs, as_one=self.task.is_corpus)
+                notes, removed = self.ledger.commit(record, outputs, as_one=self.task.is_corpus)
         except UsageError:
             raise
         except Exception as error:
             return Outcome(tracker.seconds, tuple(tracker.notes), failure(job.recording, error))
-        return Outcome(tracker.seconds, tuple(tracker.notes))
+        return Outcome(tracker.seconds, (*tracker.notes, *notes), removed=removed)
 
 
 def failure(recording: Recording, cause: Exception | str) -> str:
-    """One line that starts with the recording's name."""
+    """One line that starts with the recording's name, unless that is not at fault."""
+    if isinstance(cause, NoRoomError):
+        return f"{cause}; {recording.path} is not done"
     if isinstance(cause, OSError) and cause.strerror:
         cause = cause.strerror
     elif not isinstance(cause, SmdError | str):

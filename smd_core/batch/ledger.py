@@ -47,6 +47,18 @@ class Record:
     outputs: dict[str, str] = field(default_factory=dict)
     replaces: dict[str, str | None] = field(default_factory=dict)
 
+    def wrote(self, path: str, found: str | None, *, as_one: bool) -> bool:
+        """Whether nobody's work is at `path`. A label file may have been emptied on purpose."""
+        digests = (None, self.outputs.get(path), self.replaces.get(path))
+        return found in digests or (as_one and found == _EMPTY)
+
+
+class Committed(NamedTuple):
+    """`notes` name the files that were kept; `removed` counts those deleted or overwritten."""
+
+    notes: list[str]
+    removed: int
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -107,8 +119,15 @@ class Ledger:
     def is_done(self, record: Record) -> bool:
         return not record.replaces and all(self.has(record, path) for path in record.outputs)
 
-    def commit(self, record: Record, outputs: Outputs, *, as_one: bool) -> list[str]:
-        """Put new files in the place of their name's earlier ones, and say which were kept.
+    def edited(self) -> Iterator[Path]:
+        """The outputs that hold something else than smd wrote."""
+        for record in filter(None, (self.read(origin.name) for origin in sorted(self.origins()))):
+            for path in record.outputs:
+                if not record.wrote(path, _digest_at(self.folder / path), as_one=True):
+                    yield self.folder / path
+
+    def commit(self, record: Record, outputs: Outputs, *, as_one: bool) -> Committed:
+        """Put new files in the place of their name's earlier ones.
 
         `as_one` files make sense only together: earlier ones that are not written again are
         removed, and one that was edited is an error where otherwise it is merely kept.
@@ -119,12 +138,7 @@ class Ledger:
         new = {path: digest_of(file) for path, file in outputs.files.items()}
         known = {**old.replaces, **old.outputs}
         found = {path: _digest_at(self.folder / path) for path in {**known, **new}}
-        ours = {
-            path: found[path]
-            for path in known
-            if found[path] in (None, old.outputs.get(path), old.replaces.get(path))
-            or (as_one and found[path] == _EMPTY)  # a label file may be emptied on purpose
-        }
+        ours = {path: found[path] for path in known if old.wrote(path, found[path], as_one=as_one)}
         edited = [p for p in known if p not in ours and found[p] != new.get(p)]
         for path in new:
             if path not in known and found[path] not in (None, new[path]):
@@ -135,7 +149,7 @@ class Ledger:
         stays = {} if as_one else {p: ours.get(p) or known[p] or "" for p in known if found[p]}
         record = replace(record, outputs=stays | new)
         if (record, found) == (old, record.outputs):
-            return []
+            return Committed([], 0)
         self.write(replace(record, replaces=ours), outputs.staging)
         for path, file in outputs.files.items():
             if path not in edited and found[path] != new[path]:
@@ -148,7 +162,10 @@ class Ledger:
                 (self.folder / path).parent.rmdir()
         if ours:
             self.write(record, outputs.staging)
-        return [f"{self.folder / path} was edited and is kept" for path in edited]
+        return Committed(
+            [f"{self.folder / path} was edited and is kept" for path in edited],
+            sum(ours[path] not in (None, _EMPTY, record.outputs.get(path)) for path in ours),
+        )
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{HOME}/{self.kind}/{short_hash(folded(name))}.json"

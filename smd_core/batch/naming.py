@@ -13,6 +13,7 @@ from smd_core.batch.ledger import Origin, folded, short_hash
 
 LONGEST_NAME = 230  # bytes; file systems allow 255, and a suffix follows
 LONGEST_SLUG = 48
+TAILS = (2, 1, 0)  # of files with the same content, the one whose path ends most alike is meant
 
 # A recording and the names it had before give the names it could have, the best first.
 Choices = Callable[[Recording, Sequence[str]], Iterator[str]]
@@ -21,7 +22,7 @@ Choices = Callable[[Recording, Sequence[str]], Iterator[str]]
 def paths(recording: Recording, earlier: Sequence[str]) -> Iterator[str]:
     """The path below its folder without the suffix, then with more and more of its name."""
     below = PurePath(recording.below)
-    stem = recording.below.removesuffix(below.suffix)
+    stem = _stem(recording)
     if len(os.fsencode(below.stem)) <= LONGEST_NAME:
         yield stem
     if len(os.fsencode(below.name)) <= LONGEST_NAME:
@@ -37,6 +38,11 @@ def paths(recording: Recording, earlier: Sequence[str]) -> Iterator[str]:
 def ids(recording: Recording, earlier: Sequence[str]) -> Iterator[str]:
     """A name within [A-Za-z0-9_] that depends on the source alone, and stays when that moves."""
     return itertools.chain(earlier, _unique_ids(recording))
+
+
+def tail(source: str, depth: int) -> tuple[str, ...]:
+    """The last `depth` parts of a path, backwards."""
+    return tuple(source.split(os.sep)[::-1][:depth])  # noqa: PTH206
 
 
 def without_split_words(name: str) -> str:
@@ -60,6 +66,13 @@ def assign_names(
         index: next((name for name in choices(recordings[index], names) if name in names), None)
         for index, names in earlier.items()
     }
+    # A suffix tells a recording apart only from one that has another.
+    qualified = {name for index, name in kept.items() if name != _stem(recordings[index])}
+    namesakes = {
+        folded(origin.name + PurePath(origin.source).suffix)
+        for origin in origins
+        if origin.name not in qualified
+    }
     names = [""] * len(recordings)
     open_ = {index: choices(one, earlier.get(index, ())) for index, one in enumerate(recordings)}
     while open_:
@@ -67,11 +80,17 @@ def assign_names(
         demand = Counter(map(folded, wishes.values()))
         for index, name in wishes.items():
             is_free = demand[folded(name)] == 1 and folded(name) not in taken
+            if name == recordings[index].below and folded(name) in namesakes:
+                is_free = False
             if name == kept.get(index) or (is_free and not kept.get(index)):
                 names[index] = name
                 taken.add(folded(name))
                 del open_[index]
     return names
+
+
+def _stem(recording: Recording) -> str:
+    return recording.below.removesuffix(PurePath(recording.below).suffix)
 
 
 def _unique_ids(recording: Recording) -> Iterator[str]:
@@ -97,14 +116,24 @@ def _earlier_names(
     if len(earlier) == len(recordings):
         return earlier
 
-    gone: dict[tuple[str, int], dict[str, list[str]]] = {}
-    for source, (origin, *_) in sorted(by_source.items(), reverse=True):
-        if os.path.isabs(source) and not os.path.lexists(source):  # noqa: PTH117
-            alike = gone.setdefault((PurePath(source).name, origin.size), {})
-            alike.setdefault(origin.excerpt, []).append(source)
-    for index, recording in enumerate(recordings if gone else ()):
-        alike = gone.get((PurePath(recording.source).name, recording.size), {})
-        is_candidate = alike and index not in earlier and os.access(recording.path, os.R_OK)
-        if is_candidate and (sources := alike.get(recording.excerpt())):
-            earlier[index] = [origin.name for origin in by_source[sources.pop()]]
+    gone = [
+        origin
+        for source, (origin, *_) in sorted(by_source.items(), reverse=True)
+        if os.path.isabs(source) and not os.path.lexists(source)  # noqa: PTH117
+    ]
+    sizes = {origin.size for origin in gone}
+    contents = {
+        index: (recording.size, recording.excerpt())
+        for index, recording in enumerate(recordings)
+        if index not in earlier and recording.size in sizes and os.access(recording.path, os.R_OK)
+    }
+    for depth in TAILS:
+        alike = defaultdict(list)
+        for origin in gone:
+            if origin.source in by_source:
+                alike[origin.size, origin.excerpt, tail(origin.source, depth)].append(origin.source)
+        for index, content in contents.items():
+            sources = alike.get((*content, tail(recordings[index].source, depth)))
+            if sources and index not in earlier:
+                earlier[index] = [origin.name for origin in by_source.pop(sources.pop())]
     return earlier

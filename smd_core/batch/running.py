@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from smd_core.audio.blocks import Pipe
 from smd_core.batch import naming
 from smd_core.batch.cores import all_cores
 from smd_core.batch.finding import Recording, find_recordings, spool
-from smd_core.batch.jobs import Event, Job, Outcome, Task, Work, failure
+from smd_core.batch.jobs import Event, Job, NoRoomError, Outcome, Task, Work, failure, writing_to
 from smd_core.batch.ledger import Ledger, Origin, digest_of, short_hash
 from smd_core.batch.meter import Bar, Meter
 from smd_core.batch.staging import Staging
@@ -21,6 +22,9 @@ from smd_core.errors import InputError, SmdWarning, UsageError
 Input = str | os.PathLike[str] | Pipe
 # From all the recordings to a function that finds the companion file of the one at an index.
 Companions = Callable[[Sequence[Recording]], Callable[[int], Path]]
+
+NEW_SETTINGS = "the options, the pipeline or a label file changed"
+NEW_SOURCE = "the recording changed"
 
 
 class BatchError(InputError):
@@ -34,11 +38,15 @@ class BatchError(InputError):
 
 @dataclass
 class Report:
-    """`names` are those of the recordings whose outputs are in place, sorted by source."""
+    """`names` are those of the recordings whose outputs are in place, sorted by source.
+
+    `removed` counts the earlier outputs that were deleted or overwritten, by reason.
+    """
 
     names: list[str] = field(default_factory=list)
     skipped: int = 0
     failures: list[str] = field(default_factory=list)
+    removed: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +72,13 @@ class Batch:
         folder: Path,
         *,
         companions: Companions | None = None,
+        before_replacing: Callable[[], None] | None = None,
         finish: Callable[[Path], list[str]] | None = None,
     ) -> Report:
-        """`finish(staging)` returns its failures. Of shards that overlap, the last one calls it."""
+        """`before_replacing` may refuse a run that would make earlier outputs differently.
+
+        `finish(staging)` returns its failures. Of shards that overlap, the last one calls it.
+        """
         paths, pipes = _sorted_out(inputs)
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"{folder} is a file; the output is a folder")
@@ -80,19 +92,29 @@ class Batch:
             return report
 
         is_shard = self.shard[1] > 1
-        with Staging(ledger.folder, f"{task.kind}.{self.shard[1]}") as staging:
+        with writing_to(folder), Staging(ledger.folder, f"{task.kind}.{self.shard[1]}") as staging:
             recordings += [spool(pipe, staging.path / "stdin") for pipe in pipes]
             work = Work(task, ledger, staging.path)
             jobs = self._jobs(work, recordings, companions, report)
-            waiting = [job for job in jobs if not _is_done(work, job)]
+            waiting = _waiting(work, jobs)
+            if before_replacing and any(waiting.values()):
+                before_replacing()
             report.skipped = len(jobs) - len(waiting)
-            failed = self._perform(work, waiting, alone=len(jobs) == 1)
+            failed = {}
+            for job, outcome in self._perform(work, list(waiting), alone=len(jobs) == 1).items():
+                if outcome.failure:
+                    failed[job] = outcome.failure
+                elif outcome.removed:
+                    report.removed[waiting[job] or NEW_SETTINGS] += outcome.removed
             report.names = [job.origin.name for job in jobs if job not in failed]
             report.failures += [failed[job] for job in jobs if job in failed]
             with staging.finishing() as is_last:
                 if finish and (is_last or not is_shard):
                     try:
-                        report.failures += finish(staging.path)
+                        with writing_to(folder):
+                            report.failures += finish(staging.path)
+                    except NoRoomError as error:
+                        report.failures.append(str(error))
                     except OSError as error:
                         report.failures.append(f"{folder}: {error.strerror}")
             report.failures = [
@@ -122,9 +144,8 @@ class Batch:
             jobs.append(Job(one, origin, companion))
         return jobs
 
-    def _perform(self, work: Work, jobs: list[Job], *, alone: bool) -> dict[Job, str]:
-        """Do the jobs, and return the failures."""
-        failed = {}
+    def _perform(self, work: Work, jobs: list[Job], *, alone: bool) -> dict[Job, Outcome]:
+        outcomes = {}
         meter = Meter(self.bar, jobs) if self.bar else None
         # The longest go first, or one of them would keep a single core busy at the end.
         jobs = sorted(jobs, key=lambda job: -job.recording.size)
@@ -136,9 +157,8 @@ class Batch:
                     for note in news.notes:
                         note = note.replace(f"{work.staging}{os.sep}", "")
                         warnings.warn(note, SmdWarning, stacklevel=4)
-                    if news.failure:
-                        failed[job] = news.failure
-        return failed
+                    outcomes[job] = news
+        return outcomes
 
     def _events(
         self, work: Work, jobs: list[Job], meter: Meter | None, alone: bool
@@ -176,14 +196,20 @@ def _sorted_out(inputs: Input | Iterable[Input]) -> tuple[list[Path], list[Pipe 
     return paths, pipes
 
 
-def _is_done(work: Work, job: Job) -> bool:
-    """Whether a job's outputs are there. If only its source has moved, the record follows it."""
-    record = work.ledger.read(job.origin.name)
-    if not record or not work.ledger.is_done(record):
-        return False
-    origin = job.origin._replace(excerpt=record.origin.excerpt)
-    if origin != record.origin._replace(source=origin.source):
-        return False
-    if origin != record.origin:
-        work.ledger.write(replace(record, origin=origin), work.staging)
-    return True
+def _waiting(work: Work, jobs: list[Job]) -> dict[Job, str | None]:
+    """The jobs that are not done, each with what has changed if it was done before."""
+    waiting: dict[Job, str | None] = {}
+    for job in jobs:
+        record = work.ledger.read(job.origin.name)
+        if not record:
+            waiting[job] = None
+        elif record.origin.settings != job.origin.settings:
+            waiting[job] = NEW_SETTINGS
+        elif (record.origin.size, record.origin.modified) != (job.origin.size, job.origin.modified):
+            waiting[job] = NEW_SOURCE
+        elif not work.ledger.is_done(record):
+            waiting[job] = None
+        elif record.origin.source != job.origin.source:  # it has moved, and the record follows
+            origin = record.origin._replace(source=job.origin.source)
+            work.ledger.write(replace(record, origin=origin), work.staging)
+    return waiting

@@ -1,11 +1,18 @@
 """What the commands that run batches have in common."""
 
 import functools
+import os
 import re
+import select
+import signal
 import sys
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import click
 
@@ -21,6 +28,36 @@ def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[
     if not (match := re.fullmatch(r"(\d+)/(\d+)", text)):
         raise click.BadParameter(f"write it as I/N, such as 1/4, not {text!r}")
     return int(match[1]), int(match[2])
+
+
+@contextmanager
+def _gently(source: "Path | Pipe") -> "Iterator[Path | Pipe]":
+    """Let the first Ctrl-C end a pipe, and take effect once what came through it is dealt with."""
+    is_heeded = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if isinstance(source, Path) or not is_heeded or os.name != "posix":  # `select` needs POSIX
+        yield source
+        return
+    file, interrupted = source.file, False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        warnings.filterwarnings("ignore", ".*cut short$")
+
+    def read(size: int) -> bytes:
+        while not interrupted:  # a signal does not wake the thread that reads
+            if select.select([file], [], [], 0.1)[0]:
+                return file.read(size)
+        return b""
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield replace(source, file=cast(BinaryIO, SimpleNamespace(read=read)))
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if interrupted:
+            raise KeyboardInterrupt
 
 
 def batch_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -54,7 +91,14 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
             import logging
 
             logging.disable(logging.ERROR)  # Dask logs tracebacks for what smd reports in a line
-        command(inputs=[as_input(text, raw) for text in inputs], **others)
+        try:
+            with ExitStack() as stack:
+                sources = [stack.enter_context(_gently(as_input(text, raw))) for text in inputs]
+                command(inputs=sources, **others)
+        except KeyboardInterrupt:
+            if others["folder"] and "-" not in inputs:
+                click.echo("smd: interrupted; run the same command again to resume", err=True)
+            raise
 
     return with_inputs
 

@@ -79,14 +79,16 @@ def _summary(export: "smd.Export") -> Iterator[str]:
     count = len(export.recordings)
     before = f" ({export.skipped} done before)" if export.skipped else ""
     yield f"{_count(len(export), 'clip')} from {_count(count, 'recording')}{before}"
-    labels = [*export.totals, *(label for label, _ in export.dropped)]
-    width = max(map(len, labels), default=0)
+    dropped = {cause: seconds for cause, seconds in export.dropped.items() if round(seconds)}
+    width = max(map(len, [*export.totals, *(label for label, _ in dropped)]), default=0)
     for label, (clips, seconds) in export.totals.items():
         yield f"  {label:{width}}  {_time(seconds)}  {_count(clips, 'clip')}"
-    if export.dropped:
+    if dropped:
         yield "dropped"
-    for (label, reason), seconds in export.dropped.items():
+    for (label, reason), seconds in dropped.items():
         yield f"  {label:{width}}  {_time(seconds)}  {reason}"
+    for reason, clips in sorted(export.removed.items()):
+        yield f"{_count(clips, 'earlier clip')} removed or replaced, since {reason}"
 
 
 def _count(number: int, noun: str) -> str:
@@ -94,5 +96,5 @@ def _count(number: int, noun: str) -> str:
 
 
 def _time(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
+    minutes, rest = divmod(max(1, round(seconds)), 60)
     return f"{seconds / 3600:8.2f} h  {minutes // 60:4}:{minutes % 60:02}:{rest:02}"

@@ -12,19 +12,21 @@ from smd_core.audio.blocks import Audio, Block, Chapter, Damage
 from smd_core.audio.mixing import pick_channel
 from smd_core.audio.opening import open_audio
 from smd_core.batch.jobs import Task, Tracker, Turn
-from smd_core.batch.ledger import short_hash
+from smd_core.batch.ledger import folded, short_hash
 from smd_core.batch.naming import without_split_words
 from smd_core.clips.cutting import Layout, encode, excerpts
 from smd_core.clips.planning import Dropped, Rules, plan
 from smd_core.clips.replaying import Replay
+from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError
-from smd_core.formats import AudioFormat, find_format
+from smd_core.formats import AudioFormat, ManifestFormat, all_formats, find_format
 from smd_core.labels import read_labels
 from smd_core.segmenting import measure, segment
 from smd_core.spans import Span
 from smd_core.timeline.result import Timeline
 
 LONGEST_FOLDER = 48  # characters, of up to 4 bytes
+MAX_OVERRUN = 1.0  # seconds by which labels may outlast their recording without a warning
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Clipping(Task):
     def format(self) -> AudioFormat:
         return find_format(AudioFormat, self.audio_format, self.model.registry)
 
+    @functools.cached_property
+    def _manifests(self) -> frozenset[str]:
+        return frozenset(all_formats(ManifestFormat, self.model.registry))
+
     def run(self, turn: Turn) -> dict[str, Any]:
         registry, reader = self.model.registry, self.model.pipeline.reader
         recording = Replay(lambda: open_audio(turn.source(), registry, reader))
@@ -63,7 +69,14 @@ class Clipping(Task):
         if turn.job.companion is None:
             return segment(audio, self.model, **self.reading(turn))
         spans = read_labels(turn.job.companion, plugins=self.model.registry)
-        return replace(measure(audio, self.model, **self.reading(turn)), spans=tuple(spans))
+        timeline = measure(audio, self.model, **self.reading(turn))
+        duration = len(timeline.levels) / FRAME_RATE
+        if spans and spans[-1].end > duration + MAX_OVERRUN:
+            turn.tracker.notes.append(
+                f"{turn.job.recording.path} ends at {duration:.1f} s, but {turn.job.companion} "
+                f"runs to {spans[-1].end:.1f} s; is it another recording's?"
+            )
+        return replace(timeline, spans=tuple(spans))
 
     def _cut(
         self, recording: Replay, turn: Turn, clips: list[Span], dropped: Dropped
@@ -73,7 +86,7 @@ class Clipping(Task):
             for excerpt in excerpts(self._blocks(audio.blocks, turn.tracker), clips):
                 span, layout = excerpt.span, excerpt.layout
                 id = f"{turn.job.origin.name}-{number:05d}"
-                path = f"{label_folder(span.label)}/{id}{self.format.suffix}"
+                path = f"{label_folder(span.label, self._manifests)}/{id}{self.format.suffix}"
                 file = turn.outputs.add(path)
                 rate = self.format.rate_for(self.sample_rate or layout.sample_rate)
                 seconds, frames, level = encode(excerpt, file, self.format, rate)
@@ -124,11 +137,14 @@ class Clipping(Task):
 
 
 @functools.cache
-def label_folder(label: str) -> str:
-    """The label itself if that is safe on any system, or else its safe part and a digest."""
+def label_folder(label: str, reserved: frozenset[str] = frozenset()) -> str:
+    """The label itself if that is safe on any system, or else its safe part and a digest.
+
+    Capitals are not safe: another recording's label may differ in them alone.
+    """
     safe = "_".join(re.findall(r"[\w+][\w+-]*(?: [\w+-]+)*", label))[:LONGEST_FOLDER].strip("_ ")
     is_device = re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", safe)  # on Windows
-    if safe != label or is_device or not safe:
+    if folded(safe) != label or is_device or not safe or safe in reserved:
         safe = f"{safe or 'label'}_{short_hash(label)[:8]}"
     return without_split_words(safe)
 

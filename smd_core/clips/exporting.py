@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from smd_core.batch.meter import Bar
 from smd_core.batch.running import Batch, BatchError, Input
 from smd_core.clips.clip import Clip
 from smd_core.clips.clipping import Clipping
-from smd_core.clips.indexing import rows, write_manifests
+from smd_core.clips.indexing import refuse_edited_manifests, rows, write_manifests
 from smd_core.clips.pairing import label_files
 from smd_core.clips.planning import Rules
 from smd_core.errors import SmdWarning, UsageError, unknown
@@ -32,12 +32,14 @@ LOWEST_RATE, HIGHEST_RATE = 1_000, 384_000
 class Export(Sequence[Clip]):
     """The clips of a call's inputs, by source and time. Iterating reads them in flat memory.
 
-    `recordings` are the ids of those inputs, of which `skipped` were done before.
+    `recordings` are the ids of those inputs, of which `skipped` were done before. `removed`
+    counts, by reason, the earlier clips that this call deleted or overwrote.
     """
 
     folder: Path
     recordings: Sequence[str] = field(repr=False)
     skipped: int
+    removed: Mapping[str, int]
 
     def __iter__(self) -> Iterator[Clip]:
         for row in rows(self._ledger, self.recordings):
@@ -127,11 +129,14 @@ def export_clips(
     """
     model = load(pipeline, plugins=plugins)
     wanted = tuple(sorted(set(map(usual_spelling, _several(labels)))))
-    if spans is None:
-        known = {*model.labels, SILENCE}
-        for label in set(wanted) - known:
+    known = {*model.labels, SILENCE}
+    for label in set(wanted) - known:
+        parts = [usual_spelling(part) for part in label.split(",")]
+        if known.issuperset(parts):
+            raise UsageError(f"give each label by itself: --label {' --label '.join(parts)}")
+        if spans is None:
             raise UsageError(unknown("label", label, known))
-    elif not Path(spans).exists():
+    if spans is not None and not Path(spans).exists():
         raise UsageError(f"{spans}: no such folder of label files")
     if max_duration is None:
         max_duration = max(MAX_DURATION, 2 * (min_duration or 0))
@@ -158,9 +163,10 @@ def export_clips(
         inputs,
         Path(folder),
         companions=None if spans is None else partial(label_files, Path(spans), model.registry),
+        before_replacing=partial(refuse_edited_manifests, Path(folder)),
         finish=partial(write_manifests, ledger, kinds, model.registry),
     )
-    export = Export(ledger.folder, report.names, report.skipped)
+    export = Export(ledger.folder, report.names, report.skipped, dict(report.removed))
     if report.failures:
         raise BatchError(report.failures, export)
     return export

@@ -14,6 +14,7 @@ from smd_core.formats import ManifestFormat, all_formats
 from smd_core.plugins.registry import Registry
 
 MANIFEST = "manifest.jsonl"
+_KIND = "manifests"
 _KEYS = [field.name for field in fields(Clip)]
 
 
@@ -28,6 +29,15 @@ def rows(ledger: Ledger, names: Iterable[str]) -> Iterator[dict[str, Any]]:
                     yield {key: clip[key] for key in _KEYS}
 
 
+def refuse_edited_manifests(folder: Path) -> None:
+    """An edited manifest is kept, so the clips that it describes must stay as they are."""
+    if edited := ", ".join(map(str, Ledger(folder, _KIND).edited())):
+        raise InputError(
+            f"this run would replace clips that are listed in a manifest you edited: {edited}; "
+            "write to another folder, or move that file away and it will be made anew"
+        )
+
+
 def write_manifests(
     clips: Ledger, kinds: Sequence[str], registry: Registry, staging: Path
 ) -> list[str]:
@@ -35,13 +45,13 @@ def write_manifests(
     names = [origin.name for origin in sorted(clips.origins(), key=lambda o: (o.source, o.name))]
     if not names:
         return []
-    ledger = Ledger(clips.folder, "manifests")
+    ledger = Ledger(clips.folder, _KIND)
     wanted = {*kinds, *(origin.name for origin in ledger.origins())}
     failures = []
 
     def commit(name: str, outputs: Outputs) -> None:
         try:
-            for note in ledger.commit(Record(Origin(name)), outputs, as_one=True):
+            for note in ledger.commit(Record(Origin(name)), outputs, as_one=True).notes:
                 warnings.warn(note, SmdWarning, stacklevel=1)
         except InputError as error:
             failures.append(str(error))

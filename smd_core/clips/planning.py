@@ -14,6 +14,7 @@ from smd_core.spans import SILENCE, Span
 from smd_core.timeline.result import Timeline
 
 SLACK = 1e-6  # seconds, for sums of floats
+LEAST_MAXIMUM = 0.05  # seconds
 
 # Seconds that no clip holds, by label and reason.
 Dropped = defaultdict[tuple[str, str], float]
@@ -32,10 +33,15 @@ class Rules:
     def __post_init__(self) -> None:
         if not (0 <= self.min_duration < math.inf and 0 <= self.pad < math.inf):
             raise UsageError("the minimum duration and the padding are seconds, from 0")
-        if not self.max_duration >= max(self.min_duration, 0.05):
+        if not self.max_duration >= LEAST_MAXIMUM:
+            raise UsageError(
+                f"the maximum duration is from {LEAST_MAXIMUM} s, not {self.max_duration:g}; "
+                "inf never splits"
+            )
+        if self.max_duration < self.min_duration:
             raise UsageError(
                 f"the maximum duration, {self.max_duration:g} s, must be at least the minimum, "
-                f"{max(self.min_duration, 0.05):g} s"
+                f"{self.min_duration:g} s"
             )
         if not 0 <= self.min_confidence <= 1:
             raise UsageError(f"the minimum confidence is from 0 to 1, not {self.min_confidence:g}")

@@ -18,13 +18,21 @@ CLOCK_TICK = 0.05  # a folder changed this recently may change again and keep it
 def find_labels(base: Path, registry: Registry) -> Path | None:
     """The label file for a recording at `base`, such as show.labels.txt for show.mp3.
 
+    show.mp3.labels.txt comes first, since the other may then be that of show.wav.
+    """
+    return labels_named(base, registry) or labels_named(base.parent / base.stem, registry)
+
+
+def labels_named(base: Path, registry: Registry) -> Path | None:
+    """The label file whose path is `base` and a format's ending.
+
     Transcripts and the like are passed over. Of several label files, the one that holds all that
     the others do is chosen; if they disagree, `InputError` says where.
     """
     readable = tuple(ending for ending, format in endings(registry).items() if format.read)
     names = _names_by_stem(base.parent, readable)
     found: dict[Path, list[Span]] = {}
-    for name in sorted({*names.get(base.name, ()), *names.get(base.stem, ())}):
+    for name in sorted(set(names.get(base.name, ()))):
         with suppress(NotLabelsError):
             found[base.parent / name] = read_labels(base.parent / name, plugins=registry)
     if len(found) < 2:

@@ -1,5 +1,6 @@
 import csv
 import json
+import signal
 import subprocess
 
 import numpy as np
@@ -27,6 +28,8 @@ def test_segment_prints_what_it_saves(shop):
         ("segment in/a.wav --raw 8000", 2, "--raw"),
         ("segment in -o out --shard 3", 2, "I/N"),
         ("segment in -o in/a.wav", 2, "is a file"),
+        ("clips in -o out --label speech,music", 2, "--label speech --label music"),
+        ("clips in -o out --max-duration 0", 2, "is from 0.05 s, not 0"),
         ("segment gone.wav -f csv", 1, "gone.wav"),
         ("clips gone.wav -o out", 1, "gone.wav"),
     ],
@@ -49,6 +52,30 @@ def test_spans_are_printed_while_the_pipe_is_open_and_a_closed_output_ends_it(sh
     live.stdin.close()
     assert live.wait(timeout=60) == 141
     assert live.stderr.read() == b""
+
+
+@pytest.mark.parametrize("options", ["", "--raw 16000", "-o out"])
+def test_ctrl_c_ends_an_idle_pipe_and_keeps_what_was_heard(shop, options):
+    shop.record("a.wav", seconds=20)
+    live = shop.start(
+        f"segment - -f json {options}",
+        stdin=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    live.stdin.write((shop.root / "a.wav").read_bytes()[:-32_001])
+    live.stdin.flush()  # all but a pipe's worth, 2 s, has now been read
+    live.send_signal(signal.SIGINT)
+    assert live.wait(timeout=60) == 130
+    text = shop.files("out")["stdin.json"] if "-o" in options else live.stdout.read()
+    assert 16.5 < json.loads(text)["spans"][-1]["end"] < 19.1
+    assert live.stderr.read() == b""
+
+
+def test_the_summary_has_no_empty_rows(shop):
+    shop.record("a.wav")
+    (shop.root / "a.txt").write_text("0\t2\tspeech\n2\t2.2\tmusic\n")
+    summary = shop.run("clips a.wav -o out --spans a.txt").stdout
+    assert "0:00:02" in summary and "0:00:00" not in summary and "dropped" not in summary
 
 
 def test_standard_input_can_be_saved_and_cut(shop):

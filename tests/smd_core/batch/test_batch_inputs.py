@@ -31,6 +31,18 @@ def test_a_search_passes_over_what_is_no_recording(tmp_path):
     assert found(tmp_path) == ["a.MP3", "album.wav/d.wav", "cd/b.flac"]
 
 
+def test_an_ellipsis_hides_nothing_and_rare_suffixes_count(tmp_path):
+    touch(tmp_path, "...And Justice/01.mp3", "radio.aacp", "ring.m4r")
+    assert found(tmp_path) == ["...And Justice/01.mp3", "radio.aacp", "ring.m4r"]
+
+
+def test_the_manual_lists_the_suffixes():
+    text = (Path(__file__).parents[3] / "docs/audio.md").read_text()
+    listed = re.search(r"```text\n(.*?)```", text, re.DOTALL)[1].split()
+    readers = as_registry().all("reader").values()
+    assert {f".{word}" for word in listed} == {s for one in readers for s in one.thing.suffixes}
+
+
 def test_links_are_followed_and_each_file_counts_once(tmp_path):
     touch(tmp_path, "in/z/a.wav", "other/b.wav", "outside.wav")
     for name, target in {"loop": ".", "up": "..", "alias": "z", "0.wav": "z/a.wav"}.items():
@@ -83,8 +95,9 @@ def test_names_that_collide_keep_more_of_themselves(inputs, expected):
 
 def test_an_earlier_runs_names_are_kept_and_respected():
     earlier = [Origin("1", "/a/1.mp3")]
-    assert assign_names(recordings("/b|1.mp3"), paths, earlier) == ["1.mp3"]
-    assert assign_names(recordings("/a|1.mp3", "/b|1.mp3"), paths, earlier) == ["1", "1.mp3"]
+    assert assign_names(recordings("/b|1.mp3"), paths, earlier) == ["b/1"]
+    assert assign_names(recordings("/a|1.wav"), paths, earlier) == ["1.wav"]
+    assert assign_names(recordings("/a|1.mp3", "/b|1.mp3"), paths, earlier) == ["1", "b/1"]
 
 
 @pytest.mark.parametrize("choices", [paths, ids])

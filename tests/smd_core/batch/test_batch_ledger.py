@@ -11,6 +11,8 @@ import pytest
 import smd_core as smd
 from smd_core.batch.labelling import Labelling
 from smd_core.batch.running import Batch
+from smd_core.learning.data import find_labelled
+from smd_core.plugins.registry import as_registry
 
 
 def clips(shop, inputs="in", folder="out", **options):
@@ -165,12 +167,85 @@ def test_transcripts_added_to_a_manifest_are_never_lost(shop):
     assert shop.files("out")["kaldi/text"] == b"mine" and len(sources(shop)) == 4
 
 
+@pytest.mark.parametrize("name", ["manifest.jsonl", "nemo.jsonl"])
+def test_the_clips_of_an_edited_manifest_are_never_replaced(shop, name):
+    shop.record("in/a.wav")
+    clips(shop, manifests="nemo")
+    path = shop.root / "out" / name
+    path.write_text(path.read_text().splitlines(keepends=True)[0])
+    before = shop.files("out")
+    with pytest.raises(smd.InputError, match=f"manifest you edited: .*{name}; write to another"):
+        clips(shop, max_duration=2)
+    assert shop.files("out") == before
+    path.unlink()
+    assert len(clips(shop, max_duration=2)) == len(path.read_text().splitlines()) > 2
+
+
+def test_removed_clips_are_counted_with_the_reason(shop):
+    shop.record("in/a.wav")
+    assert "earlier" not in shop.run("clips in -o out --label speech").stdout
+    summary = shop.run("clips in -o out --label music").stdout
+    assert "1 earlier clip removed or replaced, since the options" in summary
+    os.utime(shop.root / "in/a.wav", (1, 1))
+    assert clips(shop, labels="music").removed == {}
+    shop.record("in/a.wav", seconds=8)
+    assert clips(shop, labels="music").removed == {"the recording changed": 1}
+
+
+def test_a_renamed_source_keeps_its_clips_and_a_copy_gets_its_own(shop):
+    shop.record("in/a.wav")
+    ids = [clip.id for clip in clips(shop)]
+    (shop.root / "in/a.wav").rename(shop.root / "in/b.wav")
+    again = clips(shop)
+    assert again.skipped == 1 and [clip.id for clip in again] == ids
+    assert sources(shop) == ["in/b.wav"] * 2
+    shutil.copy(shop.root / "in/b.wav", shop.root / "in/c.wav")
+    assert len(clips(shop, "in/c.wav")) == 2 and len(sources(shop)) == 4
+
+
+def test_a_source_can_be_taken_out_of_a_corpus(shop):
+    shop.record("in/a.wav", "in/b.wav")
+    for clip in clips(shop, jobs=1)[:2]:
+        clip.path.unlink()
+    (shop.root / "in/a.wav").unlink()
+    clips(shop)
+    assert sources(shop) == ["in/b.wav"] * 2
+
+
+def test_each_recording_is_cut_by_its_own_labels_whatever_folder_is_given(shop):
+    shop.record("in/emma/01.wav", "in/dracula/01.wav")
+    spans = shop.root / "out"
+    segment(shop, "in/emma")
+    with pytest.raises(smd.BatchError, match=r"01\.labels\.txt was made for .*emma/01\.wav"):
+        clips(shop, "in/dracula", "corpus", spans=spans)
+    segment(shop, "in/dracula")
+    (spans / "01.labels.txt").write_text("0\t2\temma\n")
+    (spans / "dracula/01.labels.txt").write_text("0\t2\tdracula\n")
+    shutil.copytree(shop.root / "in", shop.root / "copy")
+    for given in ("in", "in/dracula", "copy", "copy/dracula"):
+        cut = clips(shop, given, f"corpus/{given}", spans=spans, jobs=1)
+        assert [clip.label for clip in cut] == ["dracula", "emma"][: 1 if "/" in given else 2]
+    shop.record("in/emma/01.wav", seconds=8)
+    with pytest.raises(smd.BatchError, match="made for an earlier version"):
+        clips(shop, "in/emma", "corpus", spans=spans)
+
+
+@pytest.mark.parametrize("runs", [["out"], ["out/show.wav", "out/show.mp3"]])
+def test_recordings_that_differ_in_suffix_are_trained_on_their_own_labels(shop, runs):
+    shop.record("out/show.wav")
+    shop.record("out/show.mp3", seconds=8)
+    for given in runs:
+        segment(shop, given)
+    labelled, _ = find_labelled([shop.root / "out"], as_registry())
+    assert {one.path.suffix: one.truth[-1].end for one in labelled} == {".wav": 6, ".mp3": 8}
+
+
 def test_another_input_of_the_same_name_gets_its_own_label_file(shop):
     shop.record("a/01.wav")
     shop.record("b/01.wav", seconds=8)
     names = [segment(shop, book).names for book in "abab"]
-    assert names == [["01"], ["01.wav"], ["01"], ["01.wav"]]
-    assert b"8.0" in shop.files("out")["01.wav.labels.txt"]
+    assert names == [["01"], ["b/01"], ["01"], ["b/01"]]
+    assert b"8.0" in shop.files("out")["b/01.labels.txt"]
     assert b"8.0" not in shop.files("out")["01.labels.txt"]
 
 

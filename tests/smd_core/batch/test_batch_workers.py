@@ -44,7 +44,8 @@ def test_workers_end_with_their_parent_and_a_rerun_gives_the_same_files(shop, si
     )
     workers = shop.stalled(2)
     os.killpg(parent.pid, sign)
-    assert parent.communicate(timeout=60) == (b"", b"")
+    advice = b"smd: interrupted; run the same command again to resume\n"
+    assert parent.communicate(timeout=60) == (b"", advice if sign == signal.SIGINT else b"")
     assert parent.returncode == status
     shop.wait_until(lambda: all(map(is_gone, workers)))
     shop.armed.unlink()
@@ -61,7 +62,8 @@ def test_a_full_disk_is_mended_by_a_rerun(shop):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     (line,) = shop.run("clips in -o out -j 1", status=1, preexec_fn=little_room).stderr.splitlines()
-    assert line == "smd: error: in/long.wav: File too large"
+    out = shop.root / "out"
+    assert line == f"smd: error: cannot write to {out}: File too large; in/long.wav is not done"
     shop.run("clips in -o out -j 1")
     shop.run("clips in -o fresh -j 1")
     assert shop.files("out") == shop.files("fresh")

@@ -158,13 +158,25 @@ def test_damage_chapters_and_joined_streams(tmp_path):
 
 def test_label_folders_are_harmless_and_distinct():
     labels = ["../up", "/abs", "..", ".smd", "a/b", "a_b", "a\\b", "-rf", "=1", "x\ny", "nul", "?"]
-    labels += ["manifest.jsonl", "語" * 300, "語" * 301, "tail ", "test"]
+    labels += ["manifest.jsonl", "語" * 300, "語" * 301, "tail ", "test", "Test", "Foo", "foo"]
     folders = [label_folder(label) for label in labels]
-    assert len(set(folders)) == len(labels)
+    assert len(set(map(str.casefold, folders))) == len(labels)
     assert all(re.fullmatch(r"\w[\w-]*", name) and len(name.encode()) < 255 for name in folders)
     assert {"nul", "test"}.isdisjoint(folders)
-    for plain in ("speech+music", "dog bark", "речь", "Speaker_1"):
+    for plain in ("speech+music", "dog bark", "речь", "speaker_1"):
         assert label_folder(plain) == plain
+
+
+def test_a_label_stays_out_of_a_manifests_folder(tmp_path):
+    source = recording(tmp_path / "show.wav", labels="0\t2\tkaldi\n2\t4\tlhotse\n")
+    folders = [clip.path.parent.name for clip in export(source, tmp_path / "corpus")]
+    assert re.fullmatch(r"kaldi_\w{8} lhotse_\w{8}", " ".join(folders))
+
+
+def test_labels_that_outlast_their_recording_are_questioned(tmp_path):
+    source = recording(tmp_path / "show.wav", labels="0\t60\tspeech\n")
+    with pytest.warns(smd.SmdWarning, match=r"ends at 4\.0 s, but .* runs to 60\.0 s"):
+        export(source, tmp_path / "corpus")
 
 
 def test_hugging_face_finds_every_clip_despite_split_words(tmp_path):
