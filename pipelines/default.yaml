@@ -5,7 +5,7 @@ hop: 0.1
 features:
 - embedding
 classifier:
-  logistic: {c: 0.1}
+  logistic: {c: 0.1, balanced: false}
 smoother:
   viterbi: {switch_cost: 1.0}
 rehearse: 1000
