@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,11 +66,11 @@ def _with_label_files(recordings: Sequence[Recording], registry: Registry) -> di
 
 
 def _in_label_folders(folder: Path, recordings: Sequence[Recording]) -> dict[str, Labelled]:
-    cut_from = _corpus_sources(folder / "manifest.jsonl")
+    cut_from, spelt_as = _read_manifest(folder / "manifest.jsonl")
     return {
         recording.source: Labelled(
             recording.path,
-            label,
+            spelt_as.get(recording.below.partition("/")[0], label),
             cut_from.get(recording.path.stem, recording.source),
         )
         for recording in recordings
@@ -82,10 +83,11 @@ def _folder_label(recording: Recording) -> str | None:
     return usual_spelling(folder) if inside else None
 
 
-def _corpus_sources(manifest: Path) -> dict[str, str]:
-    """Each clip's source by its id, if the folder is a corpus that `smd clips` wrote."""
-    try:
-        with manifest.open("rb") as lines:
-            return {row["id"]: row["source"] for row in map(json.loads, lines)}
-    except (OSError, KeyError, TypeError, ValueError):
-        return {}
+def _read_manifest(manifest: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """If `smd clips` wrote the folder: each clip's source by its id, and each subfolder's label."""
+    sources, labels = {}, {}
+    with suppress(OSError, KeyError, TypeError, ValueError), manifest.open("rb") as lines:
+        for row in map(json.loads, lines):
+            sources[row["id"]] = row["source"]
+            labels[row["path"].partition("/")[0]] = row["label"]
+    return sources, labels

@@ -88,6 +88,16 @@ def test_a_stray_label_file_does_not_turn_clips_into_recordings(clips):
         smd.train(clips, PIPELINE)
 
 
+def test_a_corpus_keeps_its_labels_and_its_clips_stay_with_their_source(tmp_path):
+    for name in "ab":
+        write(tmp_path / f"in/{name}.wav", BOTH)
+        (tmp_path / f"in/{name}.txt").write_text("0\t10\tDJ/host\n10\t20\tmusic\n")
+    smd.export_clips(tmp_path / "in", tmp_path / "corpus", spans=tmp_path / "in", max_duration=4)
+    examples = smd.extract_examples(tmp_path / "corpus", PIPELINE)
+    assert set(examples.labels) == {"DJ/host", "music"}
+    assert set(examples.groups) == {0, 1}
+
+
 def test_transcripts_beside_clips_are_not_label_files(clips):
     (clips / "Speech/0.txt").write_text("It was the best of times.\n")
     assert smd.train(clips, PIPELINE).summary == {
