@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -20,8 +19,6 @@ DEMUXERS = (
 MP4_IN_PIPE = "an MP4 with its index at the end cannot be read from a pipe; pass the file's path"
 _PLAYLIST = re.compile(rb"#EXTM3U|ffconcat|\[playlist\]|<(MPD|asx|playlist|smil)\b|\Ahttps?:", re.I)
 _HEAD_SIZE = 512
-# PyAV 18, the last for Python 3.11, raises on tags that are not UTF-8 unless told otherwise.
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 def open_file(path: Path) -> InputContainer:
@@ -84,15 +81,14 @@ def chapters(container: InputContainer) -> list[smd.Chapter]:
         unit = chapter["time_base"] or 0
         start, end = float(chapter["start"] * unit), float(chapter["end"] * unit)
         tags = {key.lower(): value for key, value in chapter["metadata"].items()}
-        title = tags.get("title", "").encode(errors="surrogateescape").decode(errors="replace")
-        found.append(smd.Chapter(start, end, title))
+        found.append(smd.Chapter(start, end, tags.get("title", "")))
     return sorted(found, key=lambda chapter: chapter.start)
 
 
 def _open(file: object, demuxer: str | None, **options: str) -> InputContainer:
     # A broadcast may move its audio to another packet id when the programme changes.
     options |= {"format_whitelist": DEMUXERS, "merge_pmt_versions": "1"}
-    return av.open(file, "r", demuxer, container_options=options, **_LENIENT_TAGS)
+    return av.open(file, "r", demuxer, container_options=options, metadata_errors="replace")
 
 
 def with_audio(container: InputContainer) -> InputContainer:
