@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from smd_core.audio.blocks import Audio, Block, Damage, Floats
 from smd_core.audio.mixing import mono
 from smd_core.audio.opening import is_live, open_audio, source_name
+from smd_core.engine.blas import one_blas_thread
 from smd_core.engine.chunks import Chunk
 from smd_core.engine.cutting import Grid, cut
 from smd_core.engine.levels import LevelMeter
@@ -80,7 +81,8 @@ def analyse(
     def finish(item: tuple[Chunk, Floats]) -> Analysed:
         chunk, levels = item
         last = chunk.at_end and chunk.cells.stop * chunk.hop >= chunk.end
-        return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
+        with one_blas_thread():
+            return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
 
     threads = 1 if live else min(jobs, max(2, round(_SECONDS_IN_WORK / chunk_seconds)))
     analysed = None

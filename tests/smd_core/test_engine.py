@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import smd_core as smd
 from smd_core.engine.cutting import Grid, cut
@@ -95,6 +96,17 @@ def test_an_extractor_may_reuse_its_result_array():
         return result
 
     assert features_of(ramp(2000), {"first": first_sample}, hop=1).rows.tolist() == [[0], [1000]]
+
+
+def test_blas_has_one_thread_for_features_and_its_own_number_afterwards():
+    def blas_threads(window=None):
+        numpys = [pool for pool in threadpool_info() if "numpy" in pool["filepath"]]
+        return [pool["num_threads"] for pool in numpys] or pytest.skip("NumPy has no OpenBLAS")
+
+    with threadpool_limits(2):
+        found = features_of(ramp(6000), {"threads": blas_threads}, jobs=2, chunk_seconds=1)
+        assert (found.rows == 1).all()
+        assert blas_threads() == [2]
 
 
 def whole_chunk(chunk: smd.Chunk):
