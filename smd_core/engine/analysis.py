@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from smd_core.audio.blocks import Audio, Block, Damage, Floats
 from smd_core.audio.mixing import mono
 from smd_core.audio.opening import is_live, open_audio, source_name
-from smd_core.engine.blas import one_blas_thread
 from smd_core.engine.chunks import Chunk
 from smd_core.engine.cutting import Grid, cut
 from smd_core.engine.levels import LevelMeter
@@ -81,8 +80,7 @@ def analyse(
     def finish(item: tuple[Chunk, Floats]) -> Analysed:
         chunk, levels = item
         last = chunk.at_end and chunk.cells.stop * chunk.hop >= chunk.end
-        with one_blas_thread():
-            return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
+        return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
 
     threads = 1 if live else min(jobs, max(2, round(_SECONDS_IN_WORK / chunk_seconds)))
     analysed = None

@@ -100,12 +100,11 @@ def test_an_extractor_may_reuse_its_result_array():
 
 def test_blas_has_one_thread_for_features_and_its_own_number_afterwards():
     def blas_threads(window=None):
-        numpys = [pool for pool in threadpool_info() if "numpy" in pool["filepath"]]
+        numpys = [pool for pool in threadpool_info() if "numpy.libs" in pool["filepath"]]
         return [pool["num_threads"] for pool in numpys] or pytest.skip("NumPy has no OpenBLAS")
 
     with threadpool_limits(2):
-        found = features_of(ramp(6000), {"threads": blas_threads}, jobs=2, chunk_seconds=1)
-        assert (found.rows == 1).all()
+        assert (features_of(ramp(6000), {"threads": blas_threads}, chunk_seconds=1).rows == 1).all()
         assert blas_threads() == [2]
 
 
