@@ -1,8 +1,9 @@
 """Score a pipeline on spliced programmes, beside the peers, and print Markdown tables.
 
-    python benchmarks/accuracy.py ../shared [-p PIPELINE]
+    python benchmarks/accuracy.py ../shared [-p PIPELINE] [--work WORK] [--songs FOLDER]
 
 The folder holds bench/ (programmes.py, score.py and the peers' results) and data/ (the clips).
+With WORK, the folder that `training.gather` filled, adapting to new labels is measured too.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -97,37 +98,51 @@ class Bench:
                 )
         table("Spans kept as speech", ["--min-confidence", "% pure", "% yield"], rows)
 
-    def adaptation(self, model: smd.Model) -> None:
-        """Teach each sort of noise as a new label from half of its recordings; test on the rest."""
-        sorts: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-        for path in sorted((self.shared / "data/esc10_fold5/noise").iterdir()):
-            sorts[path.stem.split("__")[0]][path.stem.split("-")[1]].append(path)
+    def adaptation(self, model: smd.Model, audio: Path) -> None:
+        """Teach each sort of noise in ESC-10's folds 1 to 4 beside some speech and music."""
+        tests = sorted((self.shared / "data/esc10_fold5/noise").iterdir())
         rows = []
-        for sort, recordings in sorts.items():
-            groups = list(recordings.values())
-            (folder := self.work / "own" / sort / sort).mkdir(parents=True)
-            for path in (path for group in groups[::2] for path in group):
+        for sort in sorted({path.stem.split("__")[0] for path in tests}):
+            (folder := self.work / sort / sort).mkdir(parents=True)
+            for path in audio.glob(f"train/noise/esc10/*-{sort.capitalize().replace('_', '-')}-*"):
                 shutil.copy(path, folder)
+            shutil.copytree(audio / "validation/speech/fleurs", folder.with_name("speech"))
+            shutil.copytree(audio / "validation/music/musan", folder.with_name("music"))
             started = time.process_time()
             adapted = smd.train(folder.parent, model)
             seconds = time.process_time() - started
-            heard: Counter[str] = Counter()
-            for path in (path for group in groups[1::2] for path in group):
+            own: Counter[str] = Counter()
+            others: Counter[str] = Counter()
+            for path in tests:
+                heard = own if path.stem.startswith(sort) else others
                 heard.update(smd.segment(path, adapted).totals())
-            del heard["silence"]
+            shares = [100 * c[sort] / (c.total() - c["silence"]) for c in (own, others)]
             self.scoring.STATES[sort] = 0
             self.segment(adapted, folder.parent)
             error = self.scoring.score(self.truth, folder.parent)["error"]
-            taught = 5 * len(list(folder.iterdir()))
-            rows.append([sort, taught, seconds, 100 * heard[sort] / heard.total(), error])
-        header = ["new label", "seconds taught", "CPU s", "% found", "programmes' error, %"]
+            taught = adapted.summary["rows"][sort] * adapted.pipeline.hop
+            rows.append([sort, round(taught), seconds, *shares, error])
+        header = ["new label", "s taught", "CPU s", "% found", "% of other noise taken", "error"]
         table("Adapting", header, rows)
+
+
+def songs(model: smd.Model, folder: Path) -> None:
+    """All of a song should be `music`. Each subfolder, such as a genre, gets a row."""
+    labels, rows = ("music", "speech+music", "speech", "noise"), []
+    for genre in sorted({path.parent for path in folder.rglob("*.*")}):
+        paths = list(genre.glob("*.*"))
+        heard = sum((Counter(smd.segment(path, model).totals()) for path in paths), Counter[str]())
+        sound = heard.total() - heard["silence"]
+        rows.append([genre.name, len(paths), *(100 * heard[label] / sound for label in labels)])
+    table("Songs", ["", "songs", *(f"% `{label}`" for label in labels)], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("-p", "--pipeline", default="default")
+    parser.add_argument("--work", type=Path)
+    parser.add_argument("--songs", type=Path, help="a folder of songs to label as well")
     arguments = parser.parse_args()
     model = smd.load(arguments.pipeline)
     with tempfile.TemporaryDirectory() as work:
@@ -135,8 +150,10 @@ def main() -> None:
         found = bench.segment(model, ours)
         bench.beside_peers(f"smd `{arguments.pipeline}`", ours)
         bench.confidence(found)
-        if model.rehearsal:
-            bench.adaptation(model)
+        if arguments.work:
+            bench.adaptation(model, arguments.work / "audio")
+        if arguments.songs:
+            songs(model, arguments.songs)
 
 
 if __name__ == "__main__":
