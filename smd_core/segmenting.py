@@ -27,7 +27,7 @@ class Reading(TypedDict, total=False):
 
     sample_rate: the rate of a source that is an array.
     channel: use this channel, counted from 0, in place of the mix.
-    jobs: threads that work on the recording's chunks.
+    jobs: threads that work on the recording's chunks, if any feature takes single windows.
     listener: is told of progress and damage.
     chunk_seconds: how much audio extractors get at once.
     """
@@ -81,6 +81,8 @@ def run(
 ) -> Iterator[Analysed]:
     """Decode `source` as `model` says, and put each chunk through `rows_of`."""
     source = as_source(source, reading.pop("sample_rate", None))
+    if all(extractor.takes_chunk for extractor in model.extractors.each):
+        reading["jobs"] = 1  # these cost no more than decoding; threads would only add CPU time
     grid, reader = model.extractors.grid, model.pipeline.reader
     return analyse(source, grid, rows_of, registry=model.registry, reader=reader, **reading)  # type: ignore[misc]
 

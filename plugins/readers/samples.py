@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 import smd_core as smd
 
 # Samples in a block, over all channels: enough to hide Python's overhead, few enough for the cache.
-BLOCK_SAMPLES = 1 << 19
+BLOCK_SAMPLES = 1 << 17
 MAX_UNUSED = 1 << 15  # bytes at the end that may be a broken packet, or what closes a container
 CUT_SHORT = "the audio is cut short"
 

@@ -1,5 +1,6 @@
 """The first half of the one way through: from a source to rows and levels, chunk by chunk."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,8 +17,8 @@ from smd_core.plugins.registry import Registry, Step
 
 # Chunks are short enough to share out among threads, but long against their context, which
 # neighbours compute twice.
-_SHORTEST_CHUNK, _LONGEST_CHUNK, _TIMES_CONTEXT = 20, 150, 20
-_SECONDS_IN_WORK = 320  # bounds the threads, and so the memory, however many cores there are
+_SHORTEST_CHUNK, _LONGEST_CHUNK, _TIMES_CONTEXT = 20, 110, 20
+_SECONDS_IN_WORK = 240  # bounds the threads, and so the memory, however many cores there are
 
 
 class Listener:
@@ -82,7 +83,7 @@ def analyse(
         last = chunk.at_end and chunk.cells.stop * chunk.hop >= chunk.end
         return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
 
-    threads = 1 if live else min(jobs, max(2, round(_SECONDS_IN_WORK / chunk_seconds)))
+    threads = 1 if live else min(jobs, math.ceil(_SECONDS_IN_WORK / chunk_seconds))
     analysed = None
     for analysed in ordered_map(finish, measured, threads):
         listener.heard(analysed.levels)

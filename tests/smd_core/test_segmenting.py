@@ -38,7 +38,7 @@ def assert_covers(timeline, duration):
     assert all(a.end == b.start and a.label != b.label for a, b in pairwise(timeline))
 
 
-@pytest.mark.parametrize("pipeline", ["default", "med"])
+@pytest.mark.parametrize("pipeline", ["default", "med", "emdcc"])
 @pytest.mark.parametrize(
     ("block", "chunk_seconds", "jobs"), [(997, 60, 1), (48000, 1.3, 1), (10**7, 7, 2)]
 )
