@@ -10,7 +10,7 @@ import numpy as np
 
 from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.opening import as_source, open_audio
-from smd_core.errors import SmdError, UsageError, unknown
+from smd_core.errors import SmdError
 from smd_core.extracting import extract_features
 from smd_core.formats import AudioFormat, LabelFormat, ManifestFormat
 from smd_core.labels import read_labels, write_labels
@@ -18,7 +18,6 @@ from smd_core.learning.examples import Examples
 from smd_core.learning.training import train
 from smd_core.pipeline.loading import load
 from smd_core.pipeline.model import Model
-from smd_core.plugins.hooks import KINDS
 from smd_core.plugins.registry import Plugin, Plugins, Registry, Step, as_registry
 from smd_core.segmenting import segment
 from smd_core.spans import MUSIC, SPEECH, Span
@@ -57,10 +56,7 @@ def check_plugin(
     source: for a reader, something that it accepts; by default a WAV file.
     """
     registry = as_registry(plugins)
-    installed = [plugin for kind in KINDS for plugin in registry.all(kind).values()]
-    if not any(plugin.name == name for plugin in installed):
-        raise UsageError(unknown("plugin", name, (plugin.name for plugin in installed)))
-    for plugin in (plugin for plugin in installed if plugin.name == name):
+    for plugin in registry.named(name):
         with TemporaryDirectory() as folder:
             trial = _Trial(plugin, options or {}, registry, pipeline or {}, source, Path(folder))
             try:

@@ -48,6 +48,9 @@ class Damage:
     end: float
     problem: str
 
+    def message(self, recording: object) -> str:
+        return f"{recording}: at {self.start:.2f} s: {self.problem}"
+
 
 @dataclass(frozen=True)
 class Chapter:

@@ -78,7 +78,7 @@ class Tracker(Listener):
         self.advance(len(levels) / FRAME_RATE)
 
     def damaged(self, damage: Damage) -> None:
-        self.notes.append(f"{self._path}: at {damage.start:.2f} s: {damage.problem}")
+        self.notes.append(damage.message(self._path))
 
     def advance(self, seconds: float) -> None:
         self.seconds += seconds / self._passes

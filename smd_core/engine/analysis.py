@@ -33,8 +33,7 @@ class Listener:
         """Called with the level in dBFS of each 10 ms that has just been analysed."""
 
     def damaged(self, damage: Damage) -> None:
-        message = f"{self.recording}: at {damage.start:.2f} s: {damage.problem}"
-        warnings.warn(message, SmdWarning, stacklevel=2)
+        warnings.warn(damage.message(self.recording), SmdWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,16 @@ class Registry:
             raise PipelineError(unknown(kind, name, plugins))
         return plugins[name]
 
+    def everything(self) -> list[Plugin]:
+        return [plugin for kind in hooks.KINDS for plugin in self.all(kind).values()]
+
+    def named(self, name: str) -> list[Plugin]:
+        """The plugins of any kind that go by `name`; at least one."""
+        installed = self.everything()
+        if named := [plugin for plugin in installed if plugin.name == name]:
+            return named
+        raise UsageError(unknown("plugin", name, (plugin.name for plugin in installed)))
+
     def _register(self, module: object, key: str, origin: str) -> None:
         if key in self._origins or self._manager.is_registered(module):
             return
