@@ -11,7 +11,7 @@ import soundfile
 import soxr
 from PyEMD import EMD
 
-from smd_plugins.features.emd.sifting import emd
+from smd_plugins.features.emd.sift import emd
 
 RATE, SECONDS, IMFS, MOST_WINDOWS = 8000, 5, 10, 24
 

@@ -1,15 +1,18 @@
 """The three things that `smd_writers` may return."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from smd_core.audio.blocks import Floats
 from smd_core.errors import UsageError, unknown
-from smd_core.plugins.registry import Registry
+from smd_core.registry import Registry
 from smd_core.spans import Span
+
+if TYPE_CHECKING:
+    from smd_core.corpus.clip import Clip
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,15 @@ class LabelFormat:
 class ManifestFormat:
     """A corpus's index for another toolkit.
 
-    `write(rows, folder)` yields a path relative to the corpus's folder and that file's lines, for
-    each file that it needs. `rows` are those of manifest.jsonl, and may be iterated again.
+    `write(clips, folder)` yields a path relative to the corpus's folder and that file's lines, for
+    each file that it needs. `clips` may be iterated again.
+
+    `by_recording` promises that each file is its recordings' lines, one recording after another in
+    the order of their ids. smd then asks only for the recordings that have changed.
     """
 
-    write: Callable[[Iterable[Mapping[str, Any]], Path], Iterator[tuple[str, Iterable[str]]]]
+    write: Callable[[Iterable["Clip"], Path], Iterator[tuple[str, Iterable[str]]]]
+    by_recording: bool = False
 
 
 @dataclass(frozen=True)

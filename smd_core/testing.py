@@ -8,18 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from smd_core.api import extract_features, segment
 from smd_core.audio.blocks import Block, Floats, Pipe
-from smd_core.audio.opening import as_source, open_audio
+from smd_core.audio.source import as_source, open_audio
 from smd_core.errors import SmdError
-from smd_core.extracting import extract_features
 from smd_core.formats import AudioFormat, LabelFormat, ManifestFormat
 from smd_core.labels import read_labels, write_labels
 from smd_core.learning.examples import Examples
-from smd_core.learning.training import train
-from smd_core.pipeline.loading import load
+from smd_core.learning.fit import train
+from smd_core.pipeline.loader import load
 from smd_core.pipeline.model import Model
-from smd_core.plugins.registry import Plugin, Plugins, Registry, Step, as_registry
-from smd_core.segmenting import segment
+from smd_core.registry import Plugin, Plugins, Registry, Step, as_registry
 from smd_core.spans import MUSIC, SPEECH, Span
 
 

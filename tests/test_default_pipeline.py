@@ -11,7 +11,7 @@ import soxr
 from scipy import signal
 
 import smd_core as smd
-from smd_core.pipeline.loading import SHIPPED
+from smd_core.pipeline.loader import SHIPPED
 
 RATE = 16000
 

@@ -11,8 +11,8 @@ from annotated_types import Gt
 
 import smd_core as smd
 
+from .inner_folds import FOLDS, inner_folds, spread_sample
 from .numerics import Doubles, Integers, Labels, Rows, softmax, squared_distances, standardisation
-from .validation import FOLDS, inner_folds, spread_sample
 
 GRID = list(itertools.product([0.1, 1.0, 10.0, 100.0], [0.01, 0.1, 1.0, 10.0]))  # c, gamma
 SLOPE = 3.0  # a row on the margin gets 95%

@@ -18,7 +18,7 @@ SUFFIXES = (
 @contextmanager
 def read(source: Path | smd.Pipe) -> Iterator[smd.Audio]:
     """Compressed audio and the sound of videos, from a file or a pipe. No playlist is followed."""
-    from .demuxing import read_file, read_pipe
+    from .demuxer import read_file, read_pipe
 
     with read_file(source) if isinstance(source, Path) else read_pipe(source) as audio:
         yield audio

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from smd_core.api import Listener, Reading
 from smd_core.audio.blocks import Audio, Damage, Floats, Pipe
-from smd_core.batch.finding import Recording
+from smd_core.batch.inputs import Recording
 from smd_core.batch.ledger import Ledger, Origin, Outputs, Record
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import SmdError, UsageError
 from smd_core.pipeline.model import Model
-from smd_core.segmenting import Listener, Reading
 
 REPORT_EVERY = 0.2  # seconds
 

@@ -9,7 +9,7 @@ import warnings
 
 import click
 
-from smd_core.cli.reporting import error, warn
+from smd_core.cli.console import error, warn
 from smd_core.errors import SmdError, SmdWarning, UsageError, unknown
 
 COMMANDS = (

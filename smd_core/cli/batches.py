@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import click
 
-from smd_core.cli.options import as_input, channel_option, jobs_option, pipeline_options
-from smd_core.cli.reporting import error, progress
+from smd_core.cli.console import error, progress
+from smd_core.cli.parameters import as_input, channel_option, jobs_option, pipeline_options
 
 if TYPE_CHECKING:
     from smd_core import Pipe
@@ -111,7 +111,7 @@ def output_option(help: str, *, required: bool = True) -> Callable[[Any], Any]:
 
 
 def run_batch(task: "Task", inputs: "list[Path | Pipe]", folder: Path, **sharing: Any) -> None:
-    from smd_core.batch.running import Batch
+    from smd_core.batch.runner import Batch
 
     with progress() as bar:
         report = Batch(bar=bar, **sharing).run(task, inputs, folder)

@@ -8,7 +8,7 @@ import click
 
 import smd_core as smd
 from smd_core.cli.batches import batch_options, exit_for, output_option
-from smd_core.cli.reporting import printable, progress
+from smd_core.cli.console import printable, progress
 
 
 @click.command("clips")

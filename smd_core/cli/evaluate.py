@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 import smd_core as smd
-from smd_core.cli.options import data_argument, jobs_option, pipeline_options
-from smd_core.cli.reporting import progress
+from smd_core.cli.console import progress
+from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
 
 
 @click.command("evaluate")

@@ -32,6 +32,6 @@ def command(
 
     An INPUT is a file, a folder or - for standard input. The pipeline need not be trained.
     """
-    from smd_core.batch.tabulating import Tabulating
+    from smd_core.batch.feature_task import Tabulating
 
     run_batch(Tabulating(model, channel, format), inputs, folder, **sharing)

@@ -3,7 +3,7 @@ import json
 import click
 
 import smd_core as smd
-from smd_core.cli.options import plugin_option
+from smd_core.cli.parameters import plugin_option
 
 
 @click.command("pipelines")
@@ -15,9 +15,9 @@ def command(name: str | None, schema: bool, plugins: tuple[str, ...]) -> None:
 
     NAME may also be a YAML file or a .smd model.
     """
-    from smd_core.pipeline.describing import as_yaml, json_schema
-    from smd_core.pipeline.loading import shipped_names
-    from smd_core.plugins.registry import as_registry
+    from smd_core.pipeline.loader import shipped_names
+    from smd_core.pipeline.schema import as_yaml, json_schema
+    from smd_core.registry import as_registry
 
     if schema:
         click.echo(json.dumps(json_schema(as_registry(plugins)), indent=2))

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import smd_core as smd
-from smd_core.cli.options import as_input, channel_option, jobs_option, plugin_option, set_option
-from smd_core.cli.reporting import progress
+from smd_core.cli.console import progress
+from smd_core.cli.parameters import as_input, channel_option, jobs_option, plugin_option, set_option
 
 
 def _numbers(text: str) -> range:

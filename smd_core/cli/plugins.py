@@ -1,6 +1,6 @@
 import click
 
-from smd_core.cli.options import plugin_option
+from smd_core.cli.parameters import plugin_option
 
 
 @click.command("plugins")
@@ -8,8 +8,8 @@ from smd_core.cli.options import plugin_option
 @plugin_option
 def command(name: str | None, plugins: tuple[str, ...]) -> None:
     """List the installed plugins, or explain one and its options."""
-    from smd_core.plugins.explaining import explain, overview
-    from smd_core.plugins.registry import as_registry
+    from smd_core.plugin_help import explain, overview
+    from smd_core.registry import as_registry
 
     registry = as_registry(plugins)
     if name is None:

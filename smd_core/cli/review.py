@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 import smd_core as smd
-from smd_core.cli.options import as_input, channel_option, jobs_option, pipeline_options
-from smd_core.cli.reporting import progress
+from smd_core.cli.console import progress
+from smd_core.cli.parameters import as_input, channel_option, jobs_option, pipeline_options
 
 
 @click.command("review")

@@ -10,7 +10,7 @@ import click
 
 import smd_core as smd
 from smd_core.cli.batches import batch_options, exit_for, output_option, run_batch
-from smd_core.cli.reporting import progress
+from smd_core.cli.console import progress
 
 
 @click.command("segment")
@@ -43,7 +43,7 @@ def command(
     model.require_trained()
     writers = {name.lower(): find_format(smd.LabelFormat, name, model.registry) for name in formats}
     if folder:
-        from smd_core.batch.labelling import Labelling
+        from smd_core.batch.label_task import Labelling
 
         run_batch(Labelling(model, channel, tuple(writers)), inputs, folder, **sharing)
         return
@@ -62,7 +62,7 @@ def _only_source(
     paths = [source for source in inputs if isinstance(source, Path)]
     if len(inputs) == 1 and not (paths and paths[0].is_dir()):
         return inputs[0], []
-    from smd_core.batch.finding import find_recordings
+    from smd_core.batch.inputs import find_recordings
 
     recordings, failures = find_recordings(paths, model.registry)
     sources = [source for source in inputs if not isinstance(source, Path)] + [

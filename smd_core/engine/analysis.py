@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from smd_core.audio.blocks import Audio, Block, Damage, Floats
-from smd_core.audio.mixing import mono
-from smd_core.audio.opening import is_live, open_audio, source_name
+from smd_core.audio.mix import mono
+from smd_core.audio.source import is_live, open_audio, source_name
 from smd_core.engine.chunks import Chunk
-from smd_core.engine.cutting import Grid, cut
+from smd_core.engine.grid import Grid, cut
 from smd_core.engine.levels import LevelMeter
 from smd_core.engine.threads import gathered, ordered_map
 from smd_core.errors import InputError, SmdWarning
-from smd_core.plugins.registry import Registry, Step
+from smd_core.registry import Registry, Step
 
 # Chunks are short enough to share out among threads, but long against their context, which
 # neighbours compute twice.

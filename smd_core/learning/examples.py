@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from smd_core.api import run
 from smd_core.audio.blocks import Floats
 from smd_core.engine.analysis import Analysed, Listener
 from smd_core.engine.chunks import window_bounds
@@ -16,11 +17,10 @@ from smd_core.engine.levels import FRAME_RATE
 from smd_core.engine.silence import SilenceGate
 from smd_core.engine.threads import ordered_map
 from smd_core.errors import InputError, SmdWarning
-from smd_core.learning.data import Labelled, find_labelled
-from smd_core.pipeline.loading import PipelineLike, load
+from smd_core.learning.dataset import Labelled, find_labelled
+from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.pipeline.model import Model
-from smd_core.plugins.registry import Plugins
-from smd_core.segmenting import run
+from smd_core.registry import Plugins
 from smd_core.spans import SILENCE, Span
 
 Data = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]

@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 
 from smd_core.audio.blocks import Floats
-from smd_core.engine.rows import Extractors
+from smd_core.engine.extractors import Extractors
 from smd_core.errors import PipelineError, PluginError, blame
+from smd_core.options import call_offering
 from smd_core.pipeline import model_file
-from smd_core.pipeline.checking import check
 from smd_core.pipeline.document import Document
 from smd_core.pipeline.fitted import Arrays, Fitted, restore
 from smd_core.pipeline.spec import Pipeline
-from smd_core.plugins.options import call_offering
-from smd_core.plugins.registry import Registry, Step
+from smd_core.pipeline.validator import check
+from smd_core.registry import Registry, Step
 
 
 @dataclass(frozen=True)

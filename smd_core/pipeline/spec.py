@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from annotated_types import Ge, Le
 
 from smd_core.engine.silence import Silence
-from smd_core.plugins.registry import Step
+from smd_core.registry import Step
 
 SINGLE_STEPS = ("reader", "selector", "classifier", "smoother")
 

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from smd_core.audio.blocks import Floats
+from smd_core.display.colours import label_colours
 from smd_core.errors import UsageError, unknown
 from smd_core.learning.examples import Examples
 from smd_core.plots.request import Request
 from smd_core.plots.style import label_legend, panels, title, verbatim
-from smd_core.timeline.colours import label_colours
 
 BEST_COLUMNS = 4
 MOST_BINS = 50

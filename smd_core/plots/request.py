@@ -9,21 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from smd_core.api import Listener, Reading, extract_features, segment
 from smd_core.audio.blocks import Block, Floats, Pipe
-from smd_core.audio.mixing import mono
-from smd_core.audio.opening import as_source, open_audio, source_name
-from smd_core.batch.finding import find_recordings
+from smd_core.audio.mix import mono
+from smd_core.audio.source import as_source, open_audio, source_name
+from smd_core.batch.inputs import find_recordings
 from smd_core.errors import InputError, UsageError
-from smd_core.extracting import extract_features
 from smd_core.labels import find_labels, read_labels
-from smd_core.labels.storing import format_of
+from smd_core.labels.label_file import format_of
 from smd_core.learning.examples import Examples, extract_examples
-from smd_core.pipeline.loading import PipelineLike, load
+from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.pipeline.model import Model
-from smd_core.plugins.registry import Registry
-from smd_core.segmenting import Listener, Reading, segment
+from smd_core.registry import Registry
 from smd_core.spans import SILENCE
-from smd_core.timeline.result import Timeline
+from smd_core.timeline import Timeline
 
 MOST_PANELS = 16
 EMD_RATE = 8000  # as in Kumar, Solanki and Chandra (2022)

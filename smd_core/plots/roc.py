@@ -5,13 +5,13 @@ from itertools import cycle
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
+from smd_core.display.colours import SPARE, label_colours
 from smd_core.errors import InputError
-from smd_core.learning.evaluating import evaluate
-from smd_core.learning.scores import Evaluation
+from smd_core.learning.evaluation import evaluate
+from smd_core.learning.metrics import Evaluation
 from smd_core.plots.request import Request, pipeline_name
 from smd_core.plots.style import legend, panels, title
 from smd_core.spans import SPEECH
-from smd_core.timeline.colours import SPARE, label_colours
 
 DASHES = ("-", "--", "-.", ":")
 

@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from smd_core.display.colours import label_colours
+from smd_core.display.columns import FLOOR_DB, level_columns, main_labels
 from smd_core.errors import InputError
 from smd_core.plots.request import Request
 from smd_core.plots.style import label_legend, title
-from smd_core.timeline.colours import label_colours
-from smd_core.timeline.result import Timeline
-from smd_core.timeline.summary import FLOOR_DB, level_columns, main_labels
+from smd_core.timeline import Timeline
 
 COLUMNS = 1500
 UNITS = (("h", 3600), ("min", 60), ("s", 1))

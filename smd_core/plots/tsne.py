@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
 
+from smd_core.display.colours import label_colours
 from smd_core.errors import InputError, UsageError
 from smd_core.learning.examples import Examples
 from smd_core.plots.request import Request
 from smd_core.plots.style import label_legend, panels, title
-from smd_core.timeline.colours import label_colours
 
 MOST_ROWS, FEWEST_ROWS = 2000, 4
 

@@ -9,9 +9,9 @@ import numpy as np
 import soxr
 
 import smd_core as smd
-from smd_core.audio.mixing import mono
-from smd_core.audio.opening import as_source, open_audio
-from smd_core.plugins.registry import as_registry
+from smd_core.audio.mix import mono
+from smd_core.audio.source import as_source, open_audio
+from smd_core.registry import as_registry
 
 RATE, SECONDS = 16000, 12
 # Noise that lossy codecs keep, and in which any moment can be found again.

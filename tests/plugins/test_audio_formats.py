@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 import smd_core as smd
-from smd_plugins.writers.audio import AUDIO_FORMATS
+from smd_plugins.formats.audio import AUDIO_FORMATS
 
 LOSSY = ["mp3", "opus", "ogg", "preview"]
 
@@ -111,7 +111,7 @@ def test_any_file_name_will_do(tmp_path, monkeypatch, name):
 def test_running_out_of_space_raises_wherever_it_happens(tmp_path, name):
     script = """
 import resource, sys, pathlib, numpy as np
-from smd_plugins.writers.audio import AUDIO_FORMATS
+from smd_plugins.formats.audio import AUDIO_FORMATS
 path = pathlib.Path(sys.argv[2])
 def save():
     with AUDIO_FORMATS[sys.argv[1]].write(path, 48000, 1, 16) as write:

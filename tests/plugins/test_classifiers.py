@@ -13,11 +13,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import smd_core as smd
+from smd_plugins.classifiers.inner_folds import inner_folds
 from smd_plugins.classifiers.knn import Knn
 from smd_plugins.classifiers.logistic import Logistic
 from smd_plugins.classifiers.svm import Svm
 from smd_plugins.classifiers.threshold import Threshold
-from smd_plugins.classifiers.validation import inner_folds
 
 NAMES = np.array(["speech", "music", "noise", "speech+music"])
 

@@ -8,7 +8,7 @@ from scipy.fft import dct
 import smd_core as smd
 from smd_plugins.features import smd_features
 from smd_plugins.features.emd import methods
-from smd_plugins.features.emd.sifting import emd
+from smd_plugins.features.emd.sift import emd
 
 RATE = 8000
 FEATURES = smd_features()

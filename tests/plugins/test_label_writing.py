@@ -14,7 +14,7 @@ import smd_core as smd
 from smd_core import Span
 from smd_core.formats import all_formats
 from smd_core.labels import write_labels
-from smd_core.plugins.registry import as_registry
+from smd_core.registry import as_registry
 
 FORMATS = all_formats(smd.LabelFormat, as_registry())
 READABLE = [name for name, format in FORMATS.items() if format.read]

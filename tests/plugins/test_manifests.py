@@ -10,7 +10,7 @@ import soundfile
 
 import smd_core as smd
 from smd_core.formats import find_format
-from smd_core.plugins.registry import as_registry
+from smd_core.registry import as_registry
 
 RATE = 22050
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program")

@@ -10,7 +10,7 @@ import soundfile
 from reading_helpers import RATE, SIGNAL, Trickle, encode, hear
 
 import smd_core as smd
-from smd_core.plugins.registry import Step
+from smd_core.registry import Step
 
 STEREO = SIGNAL.reshape(-1, 2)
 INTEGERS = (STEREO * 32768).astype("<i2")
@@ -68,8 +68,8 @@ def test_only_the_needed_decoder_is_imported(tmp_path, kind, unneeded):
     (tmp_path / "a").write_bytes(encode(kind))
     script = f"""
 import pathlib, sys
-from smd_core.audio.opening import open_audio
-from smd_core.plugins.registry import as_registry
+from smd_core.audio.source import open_audio
+from smd_core.registry import as_registry
 with open_audio(pathlib.Path(sys.argv[1]), as_registry()) as audio:
     list(audio.blocks)
 assert not {{"{unneeded}", "pydub"}} & set(sys.modules)

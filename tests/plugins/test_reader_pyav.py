@@ -12,8 +12,8 @@ import soundfile
 from reading_helpers import KINDS, RATE, SECONDS, SIGNAL, Trickle, encode, hear, write_stream
 
 import smd_core as smd
-from smd_core.audio.opening import open_audio
-from smd_core.plugins.registry import as_registry
+from smd_core.audio.source import open_audio
+from smd_core.registry import as_registry
 
 CODEC_DELAY = 0.06  # of formats that do not record it
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline
 
-from smd_plugins.features.emd import methods, sifting
-from smd_plugins.features.emd.sifting import emd
+from smd_plugins.features.emd import methods, sift
+from smd_plugins.features.emd.sift import emd
 
 
 def noise(length, seed=0):
@@ -121,10 +121,10 @@ def test_every_method_parts_two_tones_the_same_way_twice(method):
 def test_compiling_is_announced_and_cached_where_the_install_cannot_be_written(tmp_path):
     package = tmp_path / "installed"
     package.mkdir()
-    shutil.copy(Path(sifting.__file__).with_name("compiling.py"), package)
+    shutil.copy(Path(sift.__file__).with_name("compiler.py"), package)
     (package / "__pycache__").touch()  # unlike permissions, this stops root too
     (package / "small.py").write_text(
-        "from .compiling import kernel\n"
+        "from .compiler import kernel\n"
         "@kernel('int64(int64)')\n"
         "def double(x): return 2 * x\n"
         "assert double(2) == 4\n"

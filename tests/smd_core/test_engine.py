@@ -7,7 +7,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import smd_core as smd
-from smd_core.engine.cutting import Grid, cut
+from smd_core.engine.grid import Grid, cut
 from smd_core.engine.levels import LevelMeter
 
 RATE = 1000

@@ -6,7 +6,7 @@ import pytest
 import smd_core as smd
 from smd_core import Span
 from smd_core.labels import find_labels, usual_spelling, write_labels
-from smd_core.plugins.registry import as_registry
+from smd_core.registry import as_registry
 
 SPANS = [
     Span(0, 1.2345678, "speech", 0.9),

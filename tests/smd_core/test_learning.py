@@ -13,7 +13,7 @@ from sklearn.metrics import confusion_matrix
 from sklearn.naive_bayes import GaussianNB
 
 import smd_core as smd
-from smd_core.learning.time_scores import compare
+from smd_core.learning.time_metrics import compare
 from smd_core.testing import bursts_then_chord
 
 RATE = 8000

@@ -3,7 +3,7 @@ import pytest
 import soxr
 
 import smd_core as smd
-from smd_core.audio.mixing import Resampler, mono, resample
+from smd_core.audio.mix import Resampler, mono, resample
 
 RATE = 16000
 

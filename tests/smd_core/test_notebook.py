@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from smd_core import Span, Timeline
-from smd_core.timeline.colours import USUAL
+from smd_core.display.colours import USUAL
 
 
 def shown(timeline):

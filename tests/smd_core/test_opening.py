@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import smd_core as smd
-from smd_core.audio.checking import checked
-from smd_core.audio.opening import as_source, is_audio, open_audio
-from smd_core.plugins.registry import as_registry
+from smd_core.audio.checks import checked
+from smd_core.audio.source import as_source, is_audio, open_audio
+from smd_core.registry import as_registry
 
 SECOND = smd.Block(np.zeros((8000, 1), "f4"), 8000)
 

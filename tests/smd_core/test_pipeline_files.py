@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 import smd_core as smd
-from smd_core.pipeline.loading import SHIPPED, shipped_names
+from smd_core.pipeline.loader import SHIPPED, shipped_names
 
 GOOD = "window: 2\nfeatures:\n  - mler: {delta: 0.02}\nclassifier: logistic\n"
 LAUGHS = "a0: &a0 [x, x, x, x]\n" + "".join(

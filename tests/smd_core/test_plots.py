@@ -12,8 +12,8 @@ from scipy.stats import mannwhitneyu
 
 import smd_core as smd
 from smd_core import Span, Timeline
-from smd_core.plots.drawing import KINDS
-from smd_core.timeline.colours import USUAL
+from smd_core.display.colours import USUAL
+from smd_core.plots.picture import KINDS
 
 matplotlib = pytest.importorskip("matplotlib", reason="needs the plot extra")
 

@@ -8,8 +8,8 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import smd_core as smd
-from smd_core.plugins.hooks import KINDS
-from smd_core.plugins.registry import as_registry
+from smd_core.hooks import KINDS
+from smd_core.registry import as_registry
 from smd_core.testing import bursts_then_chord, check_plugin
 
 PLUGIN = """

@@ -13,7 +13,7 @@ from scipy.signal import correlate
 
 import smd_core as smd
 from smd_core import Span
-from smd_core.reviewing import storing
+from smd_core.review_page import page_files
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
 expect = playwright.expect
@@ -298,7 +298,7 @@ def test_names_and_labels_stay_text(visit, make):
 
 @pytest.mark.parametrize("most_embedded", [10**9, 0], ids=["embedded", "beside"])
 def test_plays_exactly_the_span_across_a_seam(visit, make, monkeypatch, most_embedded):
-    monkeypatch.setattr(storing, "MOST_EMBEDDED_BYTES", most_embedded)
+    monkeypatch.setattr(page_files, "MOST_EMBEDDED_BYTES", most_embedded)
     tab = visit(make([Span(59.75, 60.5, "music", 0.5)], seconds=70, page="a #1 100%?.html"))
     tab.get_by_role("option").first.click()
     expect(tab.locator("#position")).to_have_text("1:00.50")
@@ -314,7 +314,7 @@ def test_plays_exactly_the_span_across_a_seam(visit, make, monkeypatch, most_emb
 
 
 def test_says_which_folder_is_missing_when_the_page_moved_alone(visit, make, monkeypatch):
-    monkeypatch.setattr(storing, "MOST_EMBEDDED_BYTES", 0)
+    monkeypatch.setattr(page_files, "MOST_EMBEDDED_BYTES", 0)
     page = make()
     shutil.rmtree(page.with_name("page.html.audio"))
     tab = visit(page)

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 
 import smd_core as smd
-from smd_core.reviewing import storing
+from smd_core.review_page import page_files
 
 RATE = 16000
 PIPELINE = {"features": ["med"], "classifier": {"threshold": {"value": 0.003}}}
@@ -98,7 +98,7 @@ def test_overwrites_nothing_but_a_review_page(cli, show, tmp_path, name):
 
 def test_a_new_page_takes_away_the_old_one_s_audio_and_nothing_else(show, tmp_path, monkeypatch):
     page, folder = tmp_path / "page.html", tmp_path / "page.html.audio"
-    monkeypatch.setattr(storing, "MOST_EMBEDDED_BYTES", 0)
+    monkeypatch.setattr(page_files, "MOST_EMBEDDED_BYTES", 0)
     smd.review(show, page, PIPELINE)
     (old,) = folder.iterdir()
     (folder / "mine.js").write_text("mine")

@@ -19,7 +19,7 @@ def decompose(signal: Doubles, method: Name, imfs: int, sifts: int | None) -> Do
     if not signal.any():
         return np.zeros((imfs, len(signal)))
     if method == "emd":
-        from .sifting import emd
+        from .sift import emd
 
         return emd(signal, imfs, sifts)[0]
     if method == "ceemd":
@@ -30,7 +30,7 @@ def decompose(signal: Doubles, method: Name, imfs: int, sifts: int | None) -> Do
 
 def ceemd(signal: Doubles, imfs: int, sifts: int | None = None) -> Doubles:
     """Complete ensemble EMD (Torres et al., 2011), with each noise used in both signs."""
-    from .sifting import NEGLIGIBLE, emd
+    from .sift import NEGLIGIBLE, emd
 
     modes = np.zeros((imfs, len(signal)))
     residual = signal.copy()
@@ -48,7 +48,7 @@ def ceemd(signal: Doubles, imfs: int, sifts: int | None = None) -> Doubles:
 @functools.lru_cache(maxsize=1)  # a recording's windows all have one length
 def _noises(length: int, imfs: int, sifts: int | None) -> Doubles:
     """Modes by noises by samples: white noise, then its IMFs, each with a deviation of 1."""
-    from .sifting import emd
+    from .sift import emd
 
     whites = np.random.default_rng(SEED).standard_normal((TRIALS // 2, length))
     noises = np.stack([np.vstack([white, emd(white, imfs - 1, sifts)[0]]) for white in whites], 1)

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import smd_core as smd
-from smd_core.batch.finding import Recording, find_recordings
+from smd_core.batch.inputs import Recording, find_recordings
 from smd_core.batch.ledger import Origin, folded
-from smd_core.batch.naming import assign_names, ids, paths
-from smd_core.plugins.registry import as_registry
+from smd_core.batch.names import assign_names, ids, paths
+from smd_core.registry import as_registry
 
 
 def found(*inputs, output=None):

@@ -9,10 +9,10 @@ import shutil
 import pytest
 
 import smd_core as smd
-from smd_core.batch.labelling import Labelling
-from smd_core.batch.running import Batch
-from smd_core.learning.data import find_labelled
-from smd_core.plugins.registry import as_registry
+from smd_core.batch.label_task import Labelling
+from smd_core.batch.runner import Batch
+from smd_core.learning.dataset import find_labelled
+from smd_core.registry import as_registry
 
 
 def clips(shop, inputs="in", folder="out", **options):

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from smd_core.batch.finding import Recording
+from smd_core.batch.inputs import Recording
 from smd_core.batch.jobs import Job, Outcome, Progress
 from smd_core.batch.meter import Meter
 

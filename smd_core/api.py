@@ -1,0 +1,189 @@
+"""One recording's spans or features: `segment`, `stream` and `extract_features`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smd_core.audio.blocks import Audio, Chapter, Damage, Floats
+from smd_core.audio.source import as_source
+from smd_core.engine.analysis import Analysed, analyse
+from smd_core.engine.analysis import Listener as Listener
+from smd_core.engine.chunks import Chunk
+from smd_core.engine.span_maker import SpanMaker, Timing
+from smd_core.errors import PluginError, blame
+from smd_core.pipeline.loader import PipelineLike, load
+from smd_core.pipeline.model import Model
+from smd_core.registry import Plugins
+from smd_core.spans import Span
+from smd_core.timeline import Timeline
+
+
+class Reading(TypedDict, total=False):
+    """How to go through a recording. Only `channel` can change the result.
+
+    sample_rate: the rate of a source that is an array.
+    channel: use this channel, counted from 0, in place of the mix.
+    jobs: threads that work on the recording's chunks, if any feature takes single windows.
+    listener: is told of progress and damage.
+    chunk_seconds: how much audio extractors get at once.
+    """
+
+    sample_rate: int | None
+    channel: int | None
+    jobs: int
+    listener: Listener | None
+    chunk_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Features:
+    """One row per cell. `times` holds each cell's start and end in seconds."""
+
+    rows: Floats
+    times: Floats
+    columns: tuple[str, ...]
+
+
+def segment(
+    source: object,
+    pipeline: PipelineLike = "default",
+    *,
+    plugins: Plugins = (),
+    **reading: Unpack[Reading],
+) -> Timeline:
+    """Label a whole recording: a path, an array of samples, an `AudioSegment` or a `Pipe`."""
+    recorder = reading["listener"] = _Recorder(reading.get("listener"))
+    return recorder.timeline(stream(source, pipeline, plugins=plugins, **reading))
+
+
+def stream(
+    source: object,
+    pipeline: PipelineLike = "default",
+    *,
+    plugins: Plugins = (),
+    **reading: Unpack[Reading],
+) -> Iterator[Span]:
+    """Yield the spans that `segment` gives, each as soon as it is final, in flat memory."""
+    model = load(pipeline, plugins=plugins)
+    model.require_trained()
+
+    def probabilities(chunk: Chunk) -> Floats:
+        return model.probabilities(model.extractors.rows(chunk))
+
+    return smooth(run(source, model, probabilities, **reading), model)
+
+
+def extract_features(
+    source: object,
+    pipeline: PipelineLike = "default",
+    *,
+    plugins: Plugins = (),
+    **reading: Unpack[Reading],
+) -> Features:
+    """Every feature of a pipeline, before any selector. The pipeline need not be trained."""
+    parts = list(stream_features(source, pipeline, plugins=plugins, **reading))
+    rows = np.concatenate([part.rows for part in parts])
+    return Features(rows, np.concatenate([part.times for part in parts]), parts[0].columns)
+
+
+def stream_features(
+    source: object,
+    pipeline: PipelineLike = "default",
+    *,
+    plugins: Plugins = (),
+    **reading: Unpack[Reading],
+) -> Iterator[Features]:
+    """Yield what `extract_features` gives, a chunk at a time."""
+    model = load(pipeline, plugins=plugins)
+    extractors, cell = model.extractors, 0
+    for part in run(source, model, extractors.rows, **reading):
+        edges = np.arange(cell, cell + len(part.rows) + 1) * extractors.grid.hop
+        edges = np.minimum(edges / extractors.grid.sample_rate, part.heard)
+        cell += len(part.rows)
+        yield Features(part.rows, np.column_stack([edges[:-1], edges[1:]]), extractors.columns)
+
+
+def measure(source: object, model: Model, **reading: Unpack[Reading]) -> Timeline:
+    """A recording's levels, chapters and damage, without running features: it has no spans."""
+    recorder = reading["listener"] = _Recorder(reading.get("listener"))
+    for _ in run(source, model, lambda chunk: np.zeros((len(chunk.cells), 0)), **reading):
+        pass
+    return recorder.timeline(())
+
+
+def run(
+    source: object, model: Model, rows_of: Callable[[Chunk], Floats], **reading: Unpack[Reading]
+) -> Iterator[Analysed]:
+    """Decode `source` as `model` says, and put each chunk through `rows_of`."""
+    source = as_source(source, reading.pop("sample_rate", None))
+    if all(extractor.takes_chunk for extractor in model.extractors.each):
+        reading["jobs"] = 1  # these cost no more than decoding; threads would only add CPU time
+    grid, reader = model.extractors.grid, model.pipeline.reader
+    return analyse(source, grid, rows_of, registry=model.registry, reader=reader, **reading)  # type: ignore[misc]
+
+
+def smooth(analysed: Iterable[Analysed], model: Model) -> Iterator[Span]:
+    """The spans for one recording's probabilities."""
+    name, options = model.pipeline.smoother
+    function = model.registry.get("smoother", name).function
+    labels = model.labels
+
+    def smoother(blocks: Iterable[Floats], timing: Timing) -> Iterator[NDArray[np.integer]]:
+        given = labelled = 0
+        ended = False
+
+        def counted() -> Iterator[Floats]:
+            nonlocal given, ended
+            for block in blocks:
+                given += len(block)
+                yield block
+            ended = True
+
+        with blame(f"smoother {name!r}"):
+            for result in function(counted(), timing, **options):
+                indices = np.atleast_1d(result)
+                labelled += len(indices)
+                valid = indices.ndim == 1 and np.isin(indices, range(len(labels))).all()
+                if labelled > given or not valid:
+                    break
+                yield indices.astype(np.intp)
+            else:
+                if ended and labelled == given:
+                    return
+        raise PluginError(f"smoother {name!r} must yield one label's index for each cell")
+
+    return SpanMaker(model.extractors.grid, labels, smoother, model.pipeline.silence).spans(
+        analysed
+    )
+
+
+class _Recorder(Listener):
+    """Keeps what a `Timeline` holds beside its spans, and passes everything on."""
+
+    def __init__(self, listener: Listener | None) -> None:
+        self._listener = listener or Listener()
+        self._levels = bytearray()
+        self._chapters: tuple[Chapter, ...] = ()
+        self._damage: list[Damage] = []
+
+    def opened(self, audio: Audio) -> None:
+        self._chapters = tuple(audio.chapters)
+        self._listener.recording = self.recording
+        self._listener.opened(audio)
+
+    def heard(self, levels: Floats) -> None:
+        self._levels += np.rint(np.minimum(levels, 127)).astype(np.int8).tobytes()
+        self._listener.heard(levels)
+
+    def damaged(self, damage: Damage) -> None:
+        self._damage.append(damage)
+        self._listener.damaged(damage)
+
+    def timeline(self, spans: Iterable[Span]) -> Timeline:
+        timeline = Timeline(tuple(spans), Path(self.recording).stem)
+        levels = np.frombuffer(self._levels, np.int8)
+        return replace(timeline, levels=levels, chapters=self._chapters, damage=tuple(self._damage))

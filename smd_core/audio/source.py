@@ -1,0 +1,102 @@
+"""Choosing the reader for a source, and opening it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Samples
+from smd_core.audio.checks import checked
+from smd_core.errors import InputError, UsageError
+from smd_core.registry import Registry, Step
+
+# glibc hands each freed block of a few MB back to the system, and faulting the pages in again costs
+# a tenth of MP3 decoding. Once it has freed a larger one, it keeps them (mallopt(3)).
+np.empty(24 << 20, np.uint8)
+
+
+def as_source(source: object, sample_rate: int | None = None) -> object:
+    """Turn what a caller passes into what readers take."""
+    if isinstance(source, np.ndarray):
+        if sample_rate is None:
+            raise UsageError("an array of samples needs sample_rate=")
+        return Samples(source, round(sample_rate))
+    if isinstance(source, str | os.PathLike):
+        return Path(source)
+    return source
+
+
+def source_name(source: object) -> str:
+    """What to call a source in messages."""
+    if isinstance(source, Path):
+        return str(source)
+    return "stdin" if isinstance(source, Pipe) else "audio"
+
+
+def is_live(source: object) -> bool:
+    """Whether a source arrives over time: a `Pipe`, or a path such as /dev/stdin."""
+    if isinstance(source, Path):
+        return source.is_fifo() or source.is_char_device()
+    return isinstance(source, Pipe)
+
+
+def is_audio(path: Path, registry: Registry) -> bool:
+    """Whether a file that is met in a folder counts as a recording."""
+    readers = registry.all("reader").values()
+    return any(path.suffix.lower() in reader.thing.suffixes for reader in readers)
+
+
+@contextmanager
+def open_audio(source: object, registry: Registry, reader: Step | None = None) -> Iterator[Audio]:
+    """Open a source from `as_source`. Every `InputError` from reading it starts with its name.
+
+    `reader` is used for every file, and for any other source that it accepts. An `Audio` is
+    open already, and is passed through.
+    """
+    if isinstance(source, Audio):
+        yield source
+        return
+    name = source_name(source)
+    with ExitStack() as stack:
+        with _naming(name):
+            if isinstance(source, Path) and is_live(source):
+                source = Pipe(stack.enter_context(source.open("rb", buffering=0)))
+            step = _choose(source, registry, reader)
+            read = registry.get("reader", step.name).thing.read
+            audio = stack.enter_context(read(source, **step.options))
+
+        def blocks() -> Iterator[Block | Damage]:
+            with _naming(name):
+                yield from checked(audio.blocks)
+
+        items = blocks()
+        first = next(items)  # so that what holds no usable audio is refused at once
+        yield replace(audio, blocks=chain([first], items))
+
+
+def _choose(source: object, registry: Registry, wanted: Step | None) -> Step:
+    if wanted:
+        accepts = registry.get("reader", wanted.name).thing.accepts
+        if isinstance(source, Path) or accepts(source):
+            return wanted
+    for plugin in sorted(registry.all("reader").values(), key=lambda p: -p.thing.priority):
+        if plugin.thing.accepts(source):
+            return Step(plugin.name, {})
+    raise UsageError(
+        f"no reader takes a source of type {type(source).__name__}; "
+        "pass a path, a NumPy array, an AudioSegment or a Pipe"
+    )
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error

@@ -1,0 +1,1 @@
+"""What every picture of a timeline shares: colours, columns and ticks."""

@@ -1,0 +1,93 @@
+"""Finding labelled audio: folders of clips per label, or recordings with label files."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from smd_core.batch.inputs import Recording, find_recordings
+from smd_core.errors import InputError, SmdWarning
+from smd_core.labels import find_labels, read_labels, usual_spelling
+from smd_core.registry import Registry
+from smd_core.spans import USUAL_LABELS, Span
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`truth` is a clip's one label, or a recording's spans. Clips cut from one source share
+    their `origin`, so that they stay on one side of a split."""
+
+    path: Path
+    truth: str | Sequence[Span]
+    origin: str
+
+
+def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Labelled], list[str]]:
+    """Each labelled file once, and what was wrong with those that cannot be listed."""
+    found: dict[str, Labelled] = {}
+    failures: list[str] = []
+    for folder in folders:
+        recordings, problems = find_recordings([folder], registry)
+        if not recordings:
+            raise InputError(problems[0])
+        failures += problems
+        labelled = _with_label_files(recordings, registry)
+        if not labelled:
+            labelled = _in_label_folders(folder, recordings)
+        elif any(_folder_label(r) in USUAL_LABELS for r in recordings if r.source not in labelled):
+            stray = find_labels(next(iter(labelled.values())).path, registry)
+            raise InputError(
+                f"{folder} has subfolders named as labels, but also label files such as {stray}; "
+                "move those away, or give every recording one"
+            )
+        if not labelled:
+            raise InputError(
+                f"{folder}: no labels found; give a folder with one subfolder of clips per label, "
+                f"or put a file such as {recordings[0].path.stem}.labels.txt beside each recording"
+            )
+        if unlabelled := [r.path for r in recordings if r.source not in labelled]:
+            others = f" and {len(unlabelled) - 1:,} more" if unlabelled[1:] else ""
+            message = f"left out for lack of labels: {unlabelled[0]}{others}"
+            warnings.warn(message, SmdWarning, stacklevel=2)
+        found |= labelled
+    return list(found.values()), failures
+
+
+def _with_label_files(recordings: Sequence[Recording], registry: Registry) -> dict[str, Labelled]:
+    return {
+        recording.source: Labelled(
+            recording.path, read_labels(labels, plugins=registry), recording.source
+        )
+        for recording in recordings
+        if (labels := find_labels(recording.path, registry))
+    }
+
+
+def _in_label_folders(folder: Path, recordings: Sequence[Recording]) -> dict[str, Labelled]:
+    cut_from, spelt_as = _read_manifest(folder / "manifest.jsonl")
+    return {
+        recording.source: Labelled(
+            recording.path,
+            spelt_as.get(recording.below.partition("/")[0], label),
+            cut_from.get(recording.path.stem, recording.source),
+        )
+        for recording in recordings
+        if (label := _folder_label(recording))
+    }
+
+
+def _folder_label(recording: Recording) -> str | None:
+    folder, inside, _ = recording.below.partition("/")
+    return usual_spelling(folder) if inside else None
+
+
+def _read_manifest(manifest: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """If `smd clips` wrote the folder: each clip's source by its id, and each subfolder's label."""
+    sources, labels = {}, {}
+    with suppress(OSError, KeyError, TypeError, ValueError), manifest.open("rb") as lines:
+        for row in map(json.loads, lines):
+            sources[row["id"]] = row["source"]
+            labels[row["path"].partition("/")[0]] = row["label"]
+    return sources, labels

@@ -1,0 +1,110 @@
+"""From a recording to its review page."""
+
+import os
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Unpack
+
+from smd_core.api import Reading, measure, segment
+from smd_core.audio.blocks import Block, Damage
+from smd_core.audio.mix import mono
+from smd_core.audio.source import as_source, open_audio, source_name
+from smd_core.engine.analysis import Listener
+from smd_core.engine.levels import FRAME_RATE
+from smd_core.errors import InputError, SmdWarning
+from smd_core.formats import AudioFormat, find_format
+from smd_core.labels import find_labels, read_labels
+from smd_core.labels.overlaps import tidy
+from smd_core.pipeline.loader import PipelineLike, load
+from smd_core.registry import Plugins, Registry
+from smd_core.review_page.page_files import check_target, write_page
+from smd_core.review_page.preview import RATE, Preview
+from smd_core.spans import SILENCE, Span
+from smd_core.timeline import Timeline
+
+Spans = str | os.PathLike[str] | Iterable[Span]
+
+
+def review(
+    source: object,
+    page: str | os.PathLike[str],
+    pipeline: PipelineLike = "default",
+    *,
+    spans: Spans | None = None,
+    plugins: Plugins = (),
+    **reading: Unpack[Reading],
+) -> Timeline:
+    """Write an HTML page on which to hear and correct a recording's spans, and return them.
+
+    page: its path. A long recording's audio goes into the folder `page` + ".audio".
+    spans: what to review in place of the pipeline's result: spans, a label file, or the folder
+        that holds the recording's label file.
+    """
+    page, model = Path(page), load(pipeline, plugins=plugins)
+    source = as_source(source, reading.pop("sample_rate", None))
+    name = source_name(source)
+    check_target(page)
+    given = None if spans is None else _given(spans, Path(name), model.registry)
+    labels = [*model.labels, SILENCE] if given is None or model.trained else []
+    listener = reading["listener"] = reading.get("listener") or Listener()
+
+    with (
+        open_audio(source, model.registry, model.pipeline.reader) as audio,
+        TemporaryDirectory(prefix="smd-review-") as staging,
+        ThreadPoolExecutor(reading.get("jobs", 1)) as pool,
+    ):
+        preview = Preview(Path(staging), find_format(AudioFormat, "preview", model.registry), pool)
+
+        def blocks() -> Iterator[Block | Damage]:
+            listener.recording = name  # the engine sees only open audio, which has no name
+            yield from _previewing(audio.blocks, preview, reading.get("channel"))
+
+        analyse = segment if given is None else measure
+        timeline = analyse(replace(audio, blocks=blocks()), model, **reading)
+        timeline = replace(timeline, name=Path(name).stem)
+        if given is not None:
+            timeline = replace(timeline, spans=tuple(given))
+            _warn_of_overrun(timeline, name)
+        write_page(page, timeline, labels, preview.finish())
+    return timeline
+
+
+def _previewing(
+    items: Iterable[Block | Damage], preview: Preview, channel: int | None
+) -> Iterator[Block | Damage]:
+    """Pass `items` on, giving `preview` the same audio: one decoding, and so one timeline."""
+    passing: deque[Block | Damage] = deque()
+
+    def blocks() -> Iterator[Block]:
+        for item in items:
+            passing.append(item)
+            if isinstance(item, Block):
+                yield item
+
+    for samples in mono(blocks(), RATE, channel):
+        preview.write(samples)
+        while passing:
+            yield passing.popleft()
+    yield from passing
+
+
+def _given(spans: Spans, recording: Path, registry: Registry) -> list[Span]:
+    if not isinstance(spans, str | os.PathLike):
+        return tidy(spans, recording)
+    path = Path(spans)
+    found = find_labels(path / recording.name, registry) if path.is_dir() else path
+    if found is None:
+        raise InputError(f"{path} holds no label file such as {recording.stem}.labels.txt")
+    return read_labels(found, plugins=registry)
+
+
+def _warn_of_overrun(timeline: Timeline, name: str) -> None:
+    heard = len(timeline.levels) / FRAME_RATE
+    if timeline.duration > heard + 1:
+        message = f"{name} lasts {heard:.1f} s, but its labels run to {timeline.duration:.1f} s"
+        warnings.warn(message, SmdWarning, stacklevel=3)

@@ -1,1 +1,0 @@
-"""The result of segmenting one recording, and what every picture of it shares."""
