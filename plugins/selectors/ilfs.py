@@ -8,9 +8,9 @@ from annotated_types import Ge
 
 import smd_core as smd
 
+from ..classifiers.inner_folds import inner_folds, spread_sample
 from ..classifiers.numerics import Doubles, Integers, Labels, Rows
 from ..classifiers.svm import Svm
-from ..classifiers.validation import inner_folds, spread_sample
 
 COUNTS = (2, 4, 6, 8, 11, 14, 20, 30, 50, 75, 109, 150, 250, 390)
 VALIDATION_ROWS = 2500  # keeps the 70 SVMs that choose a count to about a minute

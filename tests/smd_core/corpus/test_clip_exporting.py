@@ -69,7 +69,7 @@ def test_the_manifest_lists_the_clips(tmp_path):
     source = recording(tmp_path / "Café show.wav")
     clips = export(source, tmp_path / "corpus")
     rows = manifest(tmp_path / "corpus")
-    assert [row | {"path": clips.folder / row["path"]} for row in rows] == list(map(vars, clips))
+    assert rows == list(map(dict, clips))
     assert re.fullmatch(r"Cafe_show_[0-9a-f]{16}-00001", rows[0]["id"])
     assert rows[1]["path"] == f"speech+music/{rows[1]['recording']}-00002.flac"
     assert rows[0]["source"] == str(source)
