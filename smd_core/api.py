@@ -1,6 +1,7 @@
 """One recording's spans or features: `segment`, `stream` and `extract_features`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from smd_core.audio.blocks import Audio, Chapter, Damage, Floats
 from smd_core.audio.source import as_source
+from smd_core.audio.tape import Tape, blank_tape
 from smd_core.engine.analysis import Analysed, analyse
 from smd_core.engine.analysis import Listener as Listener
 from smd_core.engine.chunks import Chunk
@@ -19,7 +21,7 @@ from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.pipeline.model import Model
 from smd_core.registry import Plugins
 from smd_core.spans import Span
-from smd_core.timeline import Timeline
+from smd_core.timeline import Probabilities, Timeline
 
 
 class Reading(TypedDict, total=False):
@@ -56,8 +58,7 @@ def segment(
     **reading: Unpack[Reading],
 ) -> Timeline:
     """Label a whole recording: a path, an array of samples, an `AudioSegment` or a `Pipe`."""
-    recorder = reading["listener"] = _Recorder(reading.get("listener"))
-    return recorder.timeline(stream(source, pipeline, plugins=plugins, **reading))
+    return _timeline(source, load(pipeline, plugins=plugins), **reading)
 
 
 def stream(
@@ -69,12 +70,7 @@ def stream(
 ) -> Iterator[Span]:
     """Yield the spans that `segment` gives, each as soon as it is final, in flat memory."""
     model = load(pipeline, plugins=plugins)
-    model.require_trained()
-
-    def probabilities(chunk: Chunk) -> Floats:
-        return model.probabilities(model.extractors.rows(chunk))
-
-    return smooth(run(source, model, probabilities, **reading), model)
+    return smooth(run(source, model, _classifier(model), **reading), model)
 
 
 def extract_features(
@@ -109,10 +105,24 @@ def stream_features(
 
 def measure(source: object, model: Model, **reading: Unpack[Reading]) -> Timeline:
     """A recording's levels, chapters and damage, without running features: it has no spans."""
-    recorder = reading["listener"] = _Recorder(reading.get("listener"))
-    for _ in run(source, model, lambda chunk: np.zeros((len(chunk.cells), 0)), **reading):
-        pass
-    return recorder.timeline(())
+    return _timeline(source, model, spans=(), **reading)
+
+
+@contextmanager
+def taped(
+    source: object,
+    model: Model,
+    *,
+    spans: Iterable[Span] | None = None,
+    scratch: Path | None = None,
+    **reading: Unpack[Reading],
+) -> Iterator[tuple[Timeline, Tape]]:
+    """A recording's timeline and the mono audio that `model` heard, from one decode.
+
+    Given `spans`, no features run. A long tape lies in a temporary file in the folder `scratch`.
+    """
+    with blank_tape(model.pipeline.sample_rate, scratch) as tape:
+        yield _timeline(source, model, spans, tape, **reading), tape
 
 
 def run(
@@ -159,6 +169,44 @@ def smooth(analysed: Iterable[Analysed], model: Model) -> Iterator[Span]:
     return SpanMaker(model.extractors.grid, labels, smoother, model.pipeline.silence).spans(
         analysed
     )
+
+
+def _classifier(model: Model) -> Callable[[Chunk], Floats]:
+    model.require_trained()
+    return lambda chunk: model.probabilities(model.extractors.rows(chunk))
+
+
+def _timeline(
+    source: object,
+    model: Model,
+    spans: Iterable[Span] | None = None,
+    tape: Tape | None = None,
+    **reading: Unpack[Reading],
+) -> Timeline:
+    """Go through a recording once: label it unless `spans` are given, and fill `tape`."""
+    classify = _classifier(model) if spans is None else None
+    recorder = reading["listener"] = _Recorder(reading.get("listener"))
+    rows = bytearray()
+
+    def rows_of(chunk: Chunk) -> Floats:
+        if tape is not None:
+            start, stop = chunk.cells.start * chunk.hop, chunk.cells.stop * chunk.hop
+            tape.write(start, chunk.samples[start - chunk.offset : stop - chunk.offset])
+        return classify(chunk) if classify else np.zeros((len(chunk.cells), 0))
+
+    def parts() -> Iterator[Analysed]:
+        for part in run(source, model, rows_of, **reading):
+            rows.extend(part.rows.astype(np.float16).tobytes())
+            yield part
+
+    if spans is not None:
+        for _ in parts():
+            pass
+        return recorder.timeline(spans)
+    timeline = recorder.timeline(smooth(parts(), model))
+    cells = np.frombuffer(rows, np.float16).reshape(-1, len(model.labels))
+    hop = model.extractors.grid.hop_seconds
+    return replace(timeline, probabilities=Probabilities(model.labels, cells, hop))
 
 
 class _Recorder(Listener):

@@ -1,18 +1,43 @@
 """The result of segmenting one recording."""
 
+import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from smd_core.audio.blocks import Chapter, Damage
+from smd_core.audio.blocks import Chapter, Damage, Floats
+from smd_core.engine.levels import FRAME_RATE
 from smd_core.labels import write_labels
 from smd_core.registry import Plugins, as_registry
 from smd_core.spans import Span
+
+
+@dataclass(frozen=True)
+class Probabilities:
+    """The classifier's verdicts before smoothing: a row for each cell, a column for each label.
+
+    A cell lasts `hop` seconds, and the first begins at `origin`.
+    """
+
+    labels: tuple[str, ...]
+    cells: NDArray[np.float16]
+    hop: float
+    origin: float = 0.0
+
+    def of(self, label: str, start: float, end: float) -> Floats:
+        """The probability of `label` in each 10 ms between two times; 0 for an unknown label."""
+        middles = start + (np.arange(max(1, round((end - start) * FRAME_RATE))) + 0.5) / FRAME_RATE
+        if label not in self.labels:
+            return np.zeros(len(middles))
+        rows = ((middles - self.origin) / self.hop).astype(int).clip(0, len(self.cells) - 1)
+        return np.asarray(self.cells[rows, self.labels.index(label)], float)
 
 
 @dataclass(frozen=True)
@@ -20,7 +45,8 @@ class Timeline(Sequence[Span]):
     """Sorted spans that touch and cover the decoded audio, with what else decoding found.
 
     `name` is the recording's, without folder or suffix. `levels` has one value in dBFS for every
-    10 ms. A timeline that was read from a label file has no levels, and may have gaps.
+    10 ms. A timeline that was read from a label file has no levels and no `probabilities`, and
+    may have gaps.
     """
 
     spans: tuple[Span, ...]
@@ -30,6 +56,7 @@ class Timeline(Sequence[Span]):
     )
     chapters: tuple[Chapter, ...] = field(default=(), repr=False, compare=False)
     damage: tuple[Damage, ...] = field(default=(), repr=False, compare=False)
+    probabilities: Probabilities | None = field(default=None, repr=False, compare=False)
 
     @overload
     def __getitem__(self, index: int) -> Span: ...
@@ -55,6 +82,36 @@ class Timeline(Sequence[Span]):
             totals[span.label] = totals.get(span.label, 0.0) + span.duration
         return totals
 
+    def crop(self, start: float, end: float) -> "Timeline":
+        """Only what the spans hold between two times. Times and everything else stay."""
+        first = bisect_right(self.spans, start, key=attrgetter("end"))
+        last = bisect_left(self.spans, end, key=attrgetter("start"))
+        spans = (
+            replace(span, start=max(span.start, start), end=min(span.end, end))
+            for span in self.spans[first:last]
+        )
+        return replace(self, spans=tuple(span for span in spans if span.duration > 0))
+
+    def without(self, intervals: Iterable[tuple[float, float]]) -> "Timeline":
+        """The spans with each (start, end) taken out. The intervals may overlap."""
+        spans: list[Span] = []
+        reached = -math.inf
+        for start, end in [*sorted(intervals), (math.inf, math.inf)]:
+            spans += self.crop(reached, start)
+            reached = max(reached, end)
+        return replace(self, spans=tuple(spans))
+
+    def excerpt(self, start: float, end: float) -> "Timeline":
+        """The spans, levels and probabilities between two times, counted from `start`."""
+        spans = tuple(
+            replace(span, start=span.start - start, end=span.end - start)
+            for span in self.crop(start, end)
+        )
+        levels = self.levels[round(start * FRAME_RATE) : round(end * FRAME_RATE)]
+        whole = self.probabilities
+        probabilities = whole and replace(whole, origin=whole.origin - start)
+        return Timeline(spans, self.name, levels, probabilities=probabilities)
+
     def save(
         self, path: str | os.PathLike[str], format: str | None = None, *, plugins: Plugins = ()
     ) -> None:
@@ -64,4 +121,4 @@ class Timeline(Sequence[Span]):
     def _repr_html_(self) -> str:
         from smd_core.display.notebook import timeline_html
 
-        return timeline_html(self)
+        return timeline_html(self.name, self.spans, self.levels, self.totals())

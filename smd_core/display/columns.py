@@ -1,33 +1,34 @@
 """A timeline reduced to what a picture of a given width can show."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smd_core.engine.levels import FRAME_RATE
-from smd_core.timeline import Timeline
+from smd_core.spans import Span
 
 FLOOR_DB = -80
 TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 
 
-def level_columns(timeline: Timeline, count: int) -> NDArray[np.float64]:
+def level_columns(levels: NDArray[np.int8], duration: float, count: int) -> NDArray[np.float64]:
     """Two rows: the highest and the mean level in each of `count` columns, in dBFS."""
-    if not len(timeline.levels):
+    if not len(levels):
         return np.full((2, count), float(FLOOR_DB))
-    edges = np.linspace(0, timeline.duration * FRAME_RATE, count + 1).astype(int)
-    starts = np.minimum(edges[:-1], len(timeline.levels) - 1)
+    edges = np.linspace(0, duration * FRAME_RATE, count + 1).astype(int)
+    starts = np.minimum(edges[:-1], len(levels) - 1)
     stops = np.maximum(edges[1:], starts + 1)
-    columns = (timeline.levels[start:stop] for start, stop in zip(starts, stops, strict=True))
+    columns = (levels[start:stop] for start, stop in zip(starts, stops, strict=True))
     return np.array([(column.max(), column.mean()) for column in columns]).T.clip(FLOOR_DB, 0)
 
 
-def main_labels(timeline: Timeline, count: int) -> list[str | None]:
+def main_labels(spans: Sequence[Span], count: int) -> list[str | None]:
     """The label that fills most of each of `count` columns, or None where there is none."""
-    width = timeline.duration / count
+    width = spans[-1].end / count
     seconds: list[dict[str, float]] = [{} for _ in range(count)]
-    for span in timeline:
+    for span in spans:
         for column in range(int(span.start / width), min(math.ceil(span.end / width), count)):
             overlap = min(span.end, (column + 1) * width) - max(span.start, column * width)
             seconds[column][span.label] = seconds[column].get(span.label, 0.0) + overlap

@@ -36,7 +36,7 @@ def draw(figure: Figure, request: Request) -> None:
 def _draw_one(axes: Axes, timeline: Timeline, colours: dict[str, str], unit: int) -> None:
     edges = np.linspace(0, timeline.duration / unit, COLUMNS + 1)
     labels = np.array(main_labels(timeline, COLUMNS))
-    peaks, means = level_columns(timeline, COLUMNS)
+    peaks, means = level_columns(timeline.levels, timeline.duration, COLUMNS)
     if len(timeline.levels):
         layers = [(FLOOR_DB, 0, 0.08), (FLOOR_DB, peaks, 0.3), (FLOOR_DB, means, 0.6), (0, 6, 1)]
         axes.set(ylim=(FLOOR_DB, 6), yticks=range(FLOOR_DB, 1, 20), ylabel="Level (dBFS)")
