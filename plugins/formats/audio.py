@@ -23,6 +23,14 @@ MAX_WAV_BYTES = 2**32 - 2**12
 FLAC_LEVEL = 4 / 8  # within 0.1% of the size at libFLAC's default of 5, in 15% less time
 PIECE = 1 << 15  # frames that an encoder is given at once
 _LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1")
+# Blocks have their channels in WAV's order. These are the ones that Vorbis wants in each place.
+_VORBIS_ORDERS = {
+    3: [0, 2, 1],
+    5: [0, 2, 1, 3, 4],
+    6: [0, 2, 1, 4, 5, 3],
+    7: [0, 2, 1, 5, 6, 4, 3],
+    8: [0, 2, 1, 6, 7, 4, 5, 3],
+}
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -61,9 +69,13 @@ def wav(path: Path, sample_rate: int, channels: int, bits: int | None) -> Iterat
 def vorbis(path: Path, sample_rate: int, channels: int, bits: int | None) -> Iterator[Write]:
     """Vorbis in Ogg, at quality 4."""
     options = {"format": "OGG", "subtype": "VORBIS", "compression_level": 0.6}
-    with _libsndfile(path, sample_rate, channels, np.asarray, options) as write:
+    reorder = partial(np.take, indices=_VORBIS_ORDERS.get(channels, range(channels)), axis=1)
+    # From 40 kHz on, libvorbis takes six channels for 5.1 and keeps only the bass of the fourth.
+    # Decoding does not depend on the rate, so it is told a lower one and the header is put right.
+    told = min(sample_rate, 39_999) if channels == 6 else sample_rate
+    with _libsndfile(path, told, channels, reorder, options) as write:
         yield write
-    _clear_serial_numbers(path)
+    _mend_pages(path, sample_rate)
 
 
 def mp3(path: Path, sample_rate: int, channels: int, bits: int | None) -> Writing:
@@ -74,7 +86,7 @@ def mp3(path: Path, sample_rate: int, channels: int, bits: int | None) -> Writin
 
 def opus(path: Path, sample_rate: int, channels: int, bits: int | None) -> Writing:
     """Opus at 64 kbit/s a channel. It is stored at 48 kHz, where all decoders agree."""
-    return _ffmpeg(path, sample_rate, channels, "opus", "libopus", {"b": str(64_000 * channels)})
+    return _opus(path, sample_rate, channels, {"b": str(64_000 * channels)})
 
 
 def preview(path: Path, sample_rate: int, channels: int, bits: int | None) -> Writing:
@@ -85,7 +97,13 @@ def preview(path: Path, sample_rate: int, channels: int, bits: int | None) -> Wr
         "application": "lowdelay",
         "frame_duration": "60",
     }
-    return _ffmpeg(path, sample_rate, channels, "opus", "libopus", options)
+    return _opus(path, sample_rate, channels, options)
+
+
+def _opus(path: Path, sample_rate: int, channels: int, options: dict[str, str]) -> Writing:
+    # FFmpeg's own mapping keeps every channel's whole band, but mixes up five or seven channels.
+    mapping = {"mapping_family": "1"} if channels in (5, 7) else {}
+    return _ffmpeg(path, sample_rate, channels, "opus", "libopus", options | mapping)
 
 
 def _depth(bits: int | None) -> int:
@@ -209,13 +227,15 @@ def _clear_peak_time(path: Path) -> None:
             file.write(bytes(4))
 
 
-def _clear_serial_numbers(path: Path) -> None:
-    """libsndfile gives each Ogg stream a random number, which every page and its checksum carry."""
+def _mend_pages(path: Path, sample_rate: int) -> None:
+    """Set the rate of Vorbis in Ogg, and clear the random serial number that every page has."""
     with path.open("r+b") as file:
         while header := file.read(27):
             sizes = file.read(header[26])
             page = bytearray(header + sizes + file.read(sum(sizes)))
             page[14:18] = page[22:26] = bytes(4)
+            if file.tell() == len(page):  # the first page holds the identification header
+                page[40:44] = sample_rate.to_bytes(4, "little")
             # Ogg's CRC is zlib's, mirrored and without the inversions.
             mirrored = zlib.crc32(page.translate(_REVERSED_BITS), 0xFFFFFFFF) ^ 0xFFFFFFFF
             page[22:26] = mirrored.to_bytes(4).translate(_REVERSED_BITS)

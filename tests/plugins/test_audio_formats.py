@@ -9,6 +9,7 @@ import av
 import numpy as np
 import pytest
 import soundfile
+from reading_helpers import hear
 
 import smd_core as smd
 from smd_plugins.formats.audio import AUDIO_FORMATS
@@ -129,3 +130,19 @@ for limit in (0, 20, size // 2, size - 300, size - 1):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.stdout.split() == [str(errno.EFBIG)] * 5, result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("name", ["ogg", "opus", "flac"])
+@pytest.mark.parametrize("channels", range(3, 9))
+def test_surround_sound_keeps_every_channel_in_its_place(tmp_path, name, channels):
+    pitches = [400, 700, 1000, 1300, 1600, 1900, 2200, 2500][:channels]
+    if (name, channels) == ("opus", 7):
+        pitches[3] = 80  # the low-frequency channel of 6.1
+    sound = 0.2 * np.sin(2 * np.pi * np.arange(48000)[:, None] / 48000 * pitches)
+    path = tmp_path / f"clip.{name}"
+    with AUDIO_FORMATS[name].write(path, 48000, channels, 16) as add:
+        add(sound.astype("f4"))
+    heard = hear(path)
+    assert (heard.blocks[0].sample_rate, heard.damage) == (48000, [])
+    assert np.abs(np.fft.rfft(heard.frames[:48000], axis=0)).argmax(axis=0).tolist() == pitches
+    assert heard.frames.std(axis=0) == pytest.approx(sound.std(axis=0), rel=0.2)
