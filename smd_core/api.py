@@ -25,10 +25,11 @@ from smd_core.timeline import Probabilities, Timeline
 
 
 class Reading(TypedDict, total=False):
-    """How to go through a recording. Only `channel` can change the result.
+    """How to go through a recording. Only `channel` and `track` can change the result.
 
     sample_rate: the rate of a source that is an array.
     channel: use this channel, counted from 0, in place of the mix.
+    track: use this audio stream, counted from 0, in place of the one that a player would.
     jobs: threads that work on the recording's chunks, if any feature takes single windows.
     listener: is told of progress and damage.
     chunk_seconds: how much audio extractors get at once.
@@ -36,6 +37,7 @@ class Reading(TypedDict, total=False):
 
     sample_rate: int | None
     channel: int | None
+    track: int | None
     jobs: int
     listener: Listener | None
     chunk_seconds: float | None

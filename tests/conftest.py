@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -36,3 +37,8 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def ffmpeg():
+    return shutil.which("ffmpeg") or pytest.skip("needs the ffmpeg program")

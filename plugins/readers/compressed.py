@@ -1,7 +1,6 @@
 """The `pyav` reader: everything that FFmpeg decodes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import smd_core as smd
@@ -15,17 +14,19 @@ SUFFIXES = (
 )  # fmt: skip
 
 
-@contextmanager
-def read(source: Path | smd.Pipe) -> Iterator[smd.Audio]:
+def read(source: Path | smd.Pipe) -> AbstractContextManager[smd.Audio]:
     """Compressed audio and the sound of videos, from a file or a pipe. No playlist is followed."""
+    return read_track(source, None)
+
+
+def read_track(source: Path | smd.Pipe, track: int | None) -> AbstractContextManager[smd.Audio]:
     from .demuxer import read_file, read_pipe
 
-    with read_file(source) if isinstance(source, Path) else read_pipe(source) as audio:
-        yield audio
+    return read_file(source, track) if isinstance(source, Path) else read_pipe(source, track)
 
 
 def _accepts(source: object) -> bool:
     return isinstance(source, Path) or (isinstance(source, smd.Pipe) and source.raw_rate is None)
 
 
-READER = smd.Reader(read, _accepts, SUFFIXES, priority=0)
+READER = smd.Reader(read, _accepts, SUFFIXES, priority=0, read_track=read_track)

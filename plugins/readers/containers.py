@@ -58,11 +58,16 @@ def demuxer_of(container: InputContainer) -> str:
     return container.format.name.split(",")[0]
 
 
-def audio_stream(container: InputContainer) -> av.AudioStream:
-    """The stream that a player would choose, of those that can be decoded."""
-    if not container.streams.audio:
+def audio_stream(container: InputContainer, track: int | None = None) -> av.AudioStream:
+    """The audio stream numbered `track`, or else the usable one that a player would choose."""
+    streams = container.streams.audio
+    if not streams:
         raise smd.InputError("it has no audio stream")
-    usable = [stream for stream in container.streams.audio if stream.codec_context]
+    if track is not None and track >= len(streams):
+        present = "only track 0" if len(streams) == 1 else f"tracks 0 to {len(streams) - 1}"
+        raise smd.InputError(f"there is no track {track}: it has {present}")
+    wanted = streams if track is None else [streams[track]]
+    usable = [stream for stream in wanted if stream.codec_context]
     if not usable:
         raise smd.InputError("its audio is in a codec that FFmpeg cannot decode")
     kind = av.stream.Disposition
@@ -73,6 +78,25 @@ def audio_stream(container: InputContainer) -> av.AudioStream:
         return stream.channels > 0, bool(flags & kind.default), not flags & aside
 
     return max(usable, key=rank)
+
+
+def track_names(container: InputContainer) -> list[str]:
+    """Each audio stream's language and title, as far as it has them."""
+    names = []
+    for stream in container.streams.audio:
+        tags = {key.lower(): value for key, value in stream.metadata.items()}
+        words = tags.get("language"), tags.get("title") or tags.get("name")
+        names.append(", ".join(word for word in words if word and word != "und"))
+    return names
+
+
+def shared_start(container: InputContainer) -> float | None:
+    """The clock's time at which a player starts, if there is a video or a second track."""
+    cover = av.stream.Disposition.attached_pic
+    videos = [stream for stream in container.streams.video if not stream.disposition & cover]
+    if container.start_time is None or len(videos) + len(container.streams.audio) < 2:
+        return None
+    return container.start_time / av.time_base
 
 
 def chapters(container: InputContainer) -> list[smd.Chapter]:

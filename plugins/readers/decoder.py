@@ -8,11 +8,11 @@ from av.container import InputContainer
 
 import smd_core as smd
 
-from .containers import audio_stream, demuxer_of
+from .containers import audio_stream, demuxer_of, shared_start
 from .feed import Feed
 from .lengths import stated_length
+from .reel import Items, Reel
 from .samples import CUT_SHORT
-from .track import Items, Track
 
 # These have no timestamps but those that FFmpeg invents, so loss is measured in bytes.
 UNTIMED = ("aac", "ac3", "amr", "dts", "eac3", "loas", "mp3", "w64", "wav")
@@ -21,6 +21,8 @@ JITTER = {"flac": 0.001, "ogg": 0.05, "asf": 0.25}
 USUAL_JITTER = 0.1
 MAX_GAP = 60.0  # a longer jump is a new clock, unless the skipped bytes bear it out
 MAX_OVERLAP = 1.0  # and so is a jump back by more than this
+MIN_DELAY = 0.05  # ordinary files start their streams up to a frame apart
+MIN_BROADCAST_RATE = 1000  # bytes a second
 MAX_SHORTFALL = 0.25  # seconds by which a healthy file may end before its header says
 MAX_PAGE = 1 << 18  # frames of an Ogg page that are kept back
 MAX_DEMUX_ERRORS = 1000  # in a row
@@ -30,17 +32,17 @@ _TAG = re.compile(rb"\0*+(?:\Z|TAG|ID3|LYRICSBEGIN|APETAGEX....(?P<size>....))",
 
 
 class Decoder:
-    """Decodes one container's audio onto a track, with the `codec` of the one before if given."""
+    """Decodes one container's audio onto a reel, with the `codec` of the one before if given."""
 
     def __init__(
         self,
         container: InputContainer,
-        track: Track,
+        reel: Reel,
         feed: Feed | None,
         codec: av.AudioCodecContext | None = None,
     ) -> None:
-        self._container, self._track, self._feed = container, track, feed
-        self._stream, self._demuxer = audio_stream(container), demuxer_of(container)
+        self._container, self._reel, self._feed = container, reel, feed
+        self._stream, self._demuxer = audio_stream(container, reel.track), demuxer_of(container)
         for other in container.streams:
             if other is not self._stream:
                 other.discard = av.stream.Discard.all
@@ -55,51 +57,51 @@ class Decoder:
     def decode(self) -> Items:
         end = yield from self._by_size() if self._demuxer in UNTIMED else self._by_clock()
         if end + MAX_SHORTFALL < self.length.end:
-            self._track.report(CUT_SHORT)
+            self._reel.report(CUT_SHORT)
 
     def _by_size(self) -> Generator[smd.Block | smd.Damage, None, float]:
         """Put as much silence for unusable bytes as they would have played. Returns the length."""
-        track, codec = self._track, self.codec
+        reel, codec = self._reel, self.codec
         is_mp3, is_adts = self._demuxer == "mp3", self._demuxer == "aac"
-        began, position, tag_left = track.time, 0, 0
+        began, position, tag_left = reel.time, 0, 0
         for packet in self._packets():
             size = packet.size
             if tag_left > 0 or not size:
                 tag_left -= size
                 continue
             if is_adts and (start := packet.pos) is not None:
-                track.lost_bytes += max(0, start - position) if position else 0
+                reel.lost_bytes += max(0, start - position) if position else 0
                 position = start + size
             # The MP3 decoder would pass over zeros without a word.
             frames = None if is_mp3 and memoryview(packet)[0] != 0xFF else self._frames(packet)
             if frames is None:
                 tag = _TAG.match(bytes(packet))
                 if not tag:
-                    track.lost_bytes += size
+                    reel.lost_bytes += size
                 elif tag["size"]:  # a picture in it could pass for frames
                     tag_left = int.from_bytes(tag["size"], "little") + 32 - size
                 continue
             for frame in frames:
                 if is_mp3:  # the first frame after a change still carries the old rate
                     frame.sample_rate = codec.sample_rate
-                if track.lost_bytes:
+                if reel.lost_bytes:
                     yield from self._make_up(frame)
-                if not track.add(frame):
-                    yield from track.restart(frame, self._bits(frame))
-            track.good_bytes += size
-            if track.fifo.samples >= track.block_size:
-                yield from track.drain(keep=self.length.padding)
-        length = track.time - began
+                if not reel.add(frame):
+                    yield from reel.restart(frame, self._bits(frame))
+            reel.good_bytes += size
+            if reel.fifo.samples >= reel.block_size:
+                yield from reel.drain(keep=self.length.padding)
+        length = reel.time - began
         if abs(length - self.length.end) < 1e-4:
-            yield from track.trim(self.length.padding)
+            yield from reel.trim(self.length.padding)
         return length
 
     def _by_clock(self) -> Generator[smd.Block | smd.Damage, None, float]:
         """Put silence in the gaps between timestamps. Returns the stream's clock at the end."""
-        track = self._track
+        reel = self._reel
         tick, jitter = float(self._stream.time_base or 0), JITTER.get(self._demuxer, USUAL_JITTER)
         # Ogg stamps a page at its end, so a gap shows one page late: keep that page back.
-        by_page = self._demuxer == "ogg" and not track.live
+        by_page = self._demuxer == "ogg" and not reel.live
         due, position = self.clock, 0
         for packet in self._packets():
             start = packet.pos  # None inside a broadcast's packet, where FFmpeg guesses the stamps
@@ -109,7 +111,7 @@ class Decoder:
             self.packets += 1
             frames = self._frames(packet)
             if frames is None:
-                track.lost_bytes += packet.size
+                reel.lost_bytes += packet.size
                 continue
             for frame in frames:
                 stamp = frame.pts
@@ -118,39 +120,51 @@ class Decoder:
                     due = (stamp or 0) * tick
                 if stamp is not None and start is not None:
                     gap = stamp * tick - due
-                    if gap > jitter or gap < -MAX_OVERLAP or track.lost_bytes:
+                    if gap > jitter or gap < -MAX_OVERLAP or reel.lost_bytes:
                         if not by_page:
-                            yield from track.drain()
+                            yield from reel.drain()
                         yield from self._bridge(gap, skipped)
                         due += gap
                     elif by_page and skipped:
-                        yield from track.drain()
+                        yield from reel.drain()
                 due += frame.samples / frame.sample_rate
-                if not track.add(frame):
-                    yield from track.restart(frame, self._bits(frame))
-            track.good_bytes += packet.size
-            if track.fifo.samples >= (MAX_PAGE if by_page else track.block_size):
-                yield from track.drain()
+                if not reel.add(frame):
+                    is_first = not reel.rate
+                    yield from reel.restart(frame, self._bits(frame))
+                    if is_first and stamp is not None:
+                        yield from reel.lead_in(self._delay(stamp * tick, position))
+            reel.good_bytes += packet.size
+            if reel.fifo.samples >= (MAX_PAGE if by_page else reel.block_size):
+                yield from reel.drain()
         self.clock = due
         return due or 0.0
 
+    def _delay(self, time: float, position: int) -> float:
+        """How long a player runs before the first frame, which is `position` bytes in."""
+        start = shared_start(self._container)
+        if start is None or time - start < MIN_DELAY:
+            return 0.0
+        is_broadcast = self._demuxer in ("mpeg", "mpegts")
+        is_new_clock = is_broadcast and time - start > MAX_GAP + position / MIN_BROADCAST_RATE
+        return 0.0 if is_new_clock else time - start
+
     def _bridge(self, gap: float, skipped: int) -> Items:
         """Deal with a jump in the timestamps, across which `skipped` bytes were passed over."""
-        track = self._track
-        if gap > MAX_GAP + 2 * track.seconds_in(max(0, skipped) + track.lost_bytes):
-            track.report(f"the clock jumps {gap:,.0f} s ahead, which is not counted as lost time")
-        elif track.rate and (gap > 0 or track.lost_bytes):
-            yield from track.fill(max(0.0, gap))
-        track.lost_bytes = 0
+        reel = self._reel
+        if gap > MAX_GAP + 2 * reel.seconds_in(max(0, skipped) + reel.lost_bytes):
+            reel.report(f"the clock jumps {gap:,.0f} s ahead, which is not counted as lost time")
+        elif reel.rate and (gap > 0 or reel.lost_bytes):
+            yield from reel.fill(max(0.0, gap))
+        reel.lost_bytes = 0
 
     def _make_up(self, frame: av.AudioFrame) -> Items:
         """Fill in whole frames for the bytes that were lost before `frame`."""
-        track = self._track
-        if track.lost_bytes and track.time:  # before the first frame, they were junk
+        reel = self._reel
+        if reel.lost_bytes and reel.time:  # before the first frame, they were junk
             length = frame.samples / frame.sample_rate
-            yield from track.drain()
-            yield from track.fill(round(track.seconds_in(track.lost_bytes) / length) * length)
-        track.lost_bytes = 0
+            yield from reel.drain()
+            yield from reel.fill(round(reel.seconds_in(reel.lost_bytes) / length) * length)
+        reel.lost_bytes = 0
 
     def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
         """The stream's packets, going on after those that the demuxer rejects."""
@@ -168,11 +182,11 @@ class Decoder:
                 break
             except av.FFmpegError:
                 errors += 1
-                self._track.lost_bytes += 1
+                self._reel.lost_bytes += 1
         if self._feed:
             self._feed.check()
         if self.codec.name in _DECODE_PARTIAL_FRAMES and _is_partial(last, sizes):
-            self._track.lost_bytes += last
+            self._reel.lost_bytes += last
 
     def _frames(self, packet: "av.Packet[av.AudioStream]") -> list[av.AudioFrame] | None:
         try:

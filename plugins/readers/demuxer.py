@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,8 +16,8 @@ from . import containers, riff, starts
 from .decoder import UNTIMED, Decoder
 from .feed import Feed
 from .lengths import Length
+from .reel import Items, Reel
 from .samples import CUT_SHORT, MAX_UNUSED
-from .track import Items, Track
 
 TS_PACKET_SIZES = (188, 192, 204)
 INDEX_ENTRY = 32  # bytes for each packet, at most
@@ -23,46 +25,62 @@ MAX_PEEK = 1 << 22  # bytes of a pipe that are counted after its demuxer has giv
 
 
 @contextmanager
-def read_file(path: Path) -> Iterator[smd.Audio]:
+def read_file(path: Path, track: int | None) -> Iterator[smd.Audio]:
     with path.open("rb") as file:
-        feed, track = Feed(file), Track(path.stat().st_size)
+        feed, reel = Feed(file), Reel(path.stat().st_size, track)
         if starts.skip_lead_in(feed, starts.MAX_JUNK):
-            with _read_feed(feed, track) as audio:
+            with _read_feed(feed, reel) as audio:
                 yield audio
             return
         with containers.open_file(path) as container:
             duration = max(0, container.duration or 0) / av.time_base or None
-            chapters, demuxer = containers.chapters(container), containers.demuxer_of(container)
+            header, demuxer = _header(container, track), containers.demuxer_of(container)
             if demuxer in starts.MARKS:
                 container.close()
                 endless = demuxer == "wav" and riff.surplus(path)[:4] not in (b"", b"RIFF")
-                items = _parts(feed, demuxer, track, endless=endless)
+                items = _parts(feed, demuxer, reel, endless=endless)
             else:
-                items = _ranges(path, file, container, track)
-            yield smd.Audio(items, duration, chapters)
+                items = _ranges(path, file, container, reel)
+            yield _started(replace(header, duration=duration), items, reel)
 
 
 @contextmanager
-def read_pipe(pipe: smd.Pipe) -> Iterator[smd.Audio]:
+def read_pipe(pipe: smd.Pipe, track: int | None) -> Iterator[smd.Audio]:
     feed = Feed(pipe.file)
     starts.skip_lead_in(feed, starts.MAX_LIVE_JUNK)
-    with _read_feed(feed, Track(None)) as audio:
+    with _read_feed(feed, Reel(None, track)) as audio:
         yield audio
 
 
 @contextmanager
-def _read_feed(feed: Feed, track: Track) -> Iterator[smd.Audio]:
+def _read_feed(feed: Feed, reel: Reel) -> Iterator[smd.Audio]:
     with containers.open_pipe(feed) as container:
-        chapters, demuxer = containers.chapters(container), containers.demuxer_of(container)
+        header, demuxer = _header(container, reel.track), containers.demuxer_of(container)
         if demuxer in starts.MARKS:
-            items = _parts(feed, demuxer, track)
+            items = _parts(feed, demuxer, reel)
         else:
             feed.stop_probing()
-            items = _piped(container, track, feed)
-        yield smd.Audio(items, None, chapters)
+            items = _piped(container, reel, feed)
+        yield _started(header, items, reel)
 
 
-def _ranges(path: Path, file: BinaryIO, container: InputContainer, track: Track) -> Items:
+def _header(container: InputContainer, track: int | None) -> smd.Audio:
+    """What a container tells before it is decoded."""
+    return smd.Audio(
+        iter(()),
+        chapters=containers.chapters(container),
+        track=container.streams.audio.index(containers.audio_stream(container, track)),
+        track_names=containers.track_names(container),
+    )
+
+
+def _started(header: smd.Audio, items: Items, reel: Reel) -> smd.Audio:
+    """Decode the first frame, since only its timestamp tells how late the sound starts."""
+    first = list(islice(items, 1))
+    return replace(header, blocks=chain(first, items), delay=reel.delay)
+
+
+def _ranges(path: Path, file: BinaryIO, container: InputContainer, reel: Reel) -> Items:
     """Decode a file, with a new demuxer wherever one has given up and another can start."""
     demuxer, size = containers.demuxer_of(container), path.stat().st_size
     start: int | None = 0
@@ -78,7 +96,7 @@ def _ranges(path: Path, file: BinaryIO, container: InputContainer, track: Track)
                 unread = size - start
                 break
         with container:
-            decoder = Decoder(container, track, None)
+            decoder = Decoder(container, reel, None)
             decoder.clock = clock
             yield from decoder.decode()
             reached = end if is_joined else max(end, start + decoder.reached)
@@ -86,25 +104,25 @@ def _ranges(path: Path, file: BinaryIO, container: InputContainer, track: Track)
         if (start := starts.find_restart(file, demuxer, max(reached, start + 1))) is not None:
             if demuxer == "wv" and _holds_data(file, start + 16, 4):  # the block's time is not 0
                 clock = decoder.clock
-                track.resume(start - reached)
+                reel.resume(start - reached)
             else:
-                clock, track.lost_bytes = None, 0
+                clock, reel.lost_bytes = None, 0
     if demuxer == "mpegts" and all(size % packet for packet in TS_PACKET_SIZES):
-        track.report(CUT_SHORT)
-    if track.lost_bytes:  # a cover in a tag may have passed for frames
-        track.lost_bytes = max(0, track.lost_bytes - _ape_tag_size(file, size))
+        reel.report(CUT_SHORT)
+    if reel.lost_bytes:  # a cover in a tag may have passed for frames
+        reel.lost_bytes = max(0, reel.lost_bytes - _ape_tag_size(file, size))
     places = (size - unread // 2, size - MAX_UNUSED)
     is_padding = unread > MAX_UNUSED and not any(_holds_data(file, at, MAX_UNUSED) for at in places)
-    yield from track.finish(0 if is_padding else unread)
+    yield from reel.finish(0 if is_padding else unread)
 
 
-def _piped(container: InputContainer, track: Track, feed: Feed) -> Items:
-    decoder = Decoder(container, track, feed)
+def _piped(container: InputContainer, reel: Reel, feed: Feed) -> Items:
+    decoder = Decoder(container, reel, feed)
     yield from decoder.decode()
-    if containers.demuxer_of(container) == "mov" and not track.time:
+    if containers.demuxer_of(container) == "mov" and not reel.time:
         raise smd.InputError(containers.MP4_IN_PIPE)
     rest = feed.position + len(feed.peek(MAX_PEEK)) - decoder.reached
-    yield from track.finish(_unexplained(container, decoder, rest))
+    yield from reel.finish(_unexplained(container, decoder, rest))
 
 
 def _unexplained(container: InputContainer, decoder: Decoder, rest: int) -> int:
@@ -125,7 +143,7 @@ def _holds_data(file: BinaryIO, position: int, size: int) -> bool:
     return any(file.read(size))
 
 
-def _parts(feed: Feed, demuxer: str, track: Track, *, endless: bool = False) -> Items:
+def _parts(feed: Feed, demuxer: str, reel: Reel, *, endless: bool = False) -> Items:
     """Decode each joined file with a demuxer of its own. An `endless` WAV outruns its header."""
     feed.split_at(starts.MARKS[demuxer])
     if demuxer == "aac":
@@ -136,7 +154,7 @@ def _parts(feed: Feed, demuxer: str, track: Track, *, endless: bool = False) -> 
         endless = demuxer == "wav" and (endless or riff.is_placeholder(claimed))
         if container := _open_part(feed, demuxer, endless=endless):
             with container:
-                decoder = Decoder(container, track, feed, codec)
+                decoder = Decoder(container, reel, feed, codec)
                 if endless:
                     decoder.length = Length()
                 if demuxer == "aac":  # broadcasts put tags between frames, which overlap
@@ -144,12 +162,12 @@ def _parts(feed: Feed, demuxer: str, track: Track, *, endless: bool = False) -> 
                 yield from decoder.decode()
         feed.skip_part()
         if not container and demuxer not in UNTIMED:  # among untimed frames, it was a lone tag
-            track.lost_bytes += feed.position - start
+            reel.lost_bytes += feed.position - start
         elif demuxer == "ogg" and _ends_inside_page(feed.tail):
-            track.report(CUT_SHORT)
-        elif demuxer == "wav" and track.live and riff.is_outrun(claimed, feed.position - start):
-            track.report("more follows than the WAV header says; pass the file's path to read it")
-    yield from track.finish()
+            reel.report(CUT_SHORT)
+        elif demuxer == "wav" and reel.live and riff.is_outrun(claimed, feed.position - start):
+            reel.report("more follows than the WAV header says; pass the file's path to read it")
+    yield from reel.finish()
 
 
 def _open_part(feed: Feed, demuxer: str, *, endless: bool) -> InputContainer | None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +11,23 @@ import numpy as np
 
 import smd_core as smd
 
-from . import arrays
+from . import arrays, compressed
 
 
 @contextmanager
 def read(source: Any) -> Iterator[smd.Audio]:
     """pydub's AudioSegments. With `reader: pydub`, files too: whole, through the ffmpeg program."""
-    segment = _load(source) if isinstance(source, Path) else source
+    segment, delay = _load(source) if isinstance(source, Path) else (source, 0.0)
     samples = np.frombuffer(segment.raw_data, f"<i{segment.sample_width}")
-    with arrays.read(
-        smd.Samples(samples.reshape(-1, segment.channels), segment.frame_rate)
-    ) as audio:
-        yield audio
+    frames, rate = samples.reshape(-1, segment.channels), segment.frame_rate
+    if delay:
+        frames = np.pad(frames, ((round(delay * rate), 0), (0, 0)))
+    with arrays.read(smd.Samples(frames, rate)) as audio:
+        yield replace(audio, delay=delay)
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path) -> tuple[Any, float]:
+    """A file's `AudioSegment`, and how late its sound starts."""
     from pydub import AudioSegment
     from pydub.exceptions import PydubException
 
@@ -32,8 +35,10 @@ def _load(path: Path) -> Any:
 
     with open_file(path) as container:  # refuses playlists, which the ffmpeg program would follow
         demuxer = demuxer_of(container)
+    with compressed.read(path) as audio:
+        delay = audio.delay
     try:
-        return AudioSegment.from_file(str(path.absolute()), demuxer)
+        return AudioSegment.from_file(str(path.absolute()), demuxer), delay
     except FileNotFoundError as error:
         raise smd.InputError("pydub needs the programs ffmpeg and ffprobe") from error
     except (PydubException, LookupError, ValueError) as error:

@@ -61,11 +61,29 @@ class Chapter:
 
 @dataclass(frozen=True)
 class Audio:
-    """An open recording. `duration` is the header's claim, good enough for a progress bar."""
+    """An open recording.
+
+    duration: the header's claim, good enough for a progress bar.
+    delay: the seconds of silence that `blocks` begin with because the sound starts after the video.
+    track: which of the source's audio streams this is, counted from 0.
+    track_names: the language and title of each of those streams; "" for one that has neither.
+    name, track_picked: what messages call the source, and whether the caller asked for `track`.
+        smd fills these in.
+    """
 
     blocks: Iterator[Block | Damage]
     duration: float | None = None
     chapters: Sequence[Chapter] = ()
+    delay: float = 0.0
+    track: int = 0
+    track_names: Sequence[str] = ("",)
+    name: str = "audio"
+    track_picked: bool = False
+
+    @property
+    def tracks(self) -> int:
+        """How many audio streams the source has."""
+        return len(self.track_names)
 
 
 @dataclass(frozen=True)
@@ -74,9 +92,13 @@ class Reader:
 
     Of the readers that accept a source, the one with the highest `priority` opens it with
     `read(source, **options)`. Folders are searched for files that end in one of `suffixes`.
+
+    When the user picks a track, `read_track(source, track, **options)` is called instead.
+    A reader without it has only track 0.
     """
 
     read: Callable[..., AbstractContextManager[Audio]]
     accepts: Callable[[Any], bool]
     suffixes: Sequence[str] = ()
     priority: int = 10
+    read_track: Callable[..., AbstractContextManager[Audio]] | None = None

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Samples
+from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Reader, Samples
 from smd_core.audio.checks import checked
 from smd_core.errors import InputError, UsageError
 from smd_core.registry import Registry, Step
@@ -34,6 +34,8 @@ def source_name(source: object) -> str:
     """What to call a source in messages."""
     if isinstance(source, Path):
         return str(source)
+    if isinstance(source, Audio):
+        return source.name
     return "stdin" if isinstance(source, Pipe) else "audio"
 
 
@@ -51,12 +53,16 @@ def is_audio(path: Path, registry: Registry) -> bool:
 
 
 @contextmanager
-def open_audio(source: object, registry: Registry, reader: Step | None = None) -> Iterator[Audio]:
+def open_audio(
+    source: object, registry: Registry, reader: Step | None = None, track: int | None = None
+) -> Iterator[Audio]:
     """Open a source from `as_source`. Every `InputError` from reading it starts with its name.
 
-    `reader` is used for every file, and for any other source that it accepts. An `Audio` is
-    open already, and is passed through.
+    `reader` is used for every file, and for any other source that it accepts. `track` picks an
+    audio stream, counted from 0. An `Audio` is open already, and is passed through.
     """
+    if track is not None and track < 0:
+        raise UsageError(f"there is no track {track}: tracks are counted from 0")
     if isinstance(source, Audio):
         yield source
         return
@@ -66,8 +72,7 @@ def open_audio(source: object, registry: Registry, reader: Step | None = None) -
             if isinstance(source, Path) and is_live(source):
                 source = Pipe(stack.enter_context(source.open("rb", buffering=0)))
             step = _choose(source, registry, reader)
-            read = registry.get("reader", step.name).thing.read
-            audio = stack.enter_context(read(source, **step.options))
+            audio = stack.enter_context(_read(source, registry, step, track))
 
         def blocks() -> Iterator[Block | Damage]:
             with _naming(name):
@@ -75,7 +80,20 @@ def open_audio(source: object, registry: Registry, reader: Step | None = None) -
 
         items = blocks()
         first = next(items)  # so that what holds no usable audio is refused at once
-        yield replace(audio, blocks=chain([first], items))
+        yield replace(
+            audio, blocks=chain([first], items), name=name, track_picked=track is not None
+        )
+
+
+def _read(
+    source: object, registry: Registry, step: Step, track: int | None
+) -> AbstractContextManager[Audio]:
+    reader: Reader = registry.get("reader", step.name).thing
+    if track is not None and reader.read_track:
+        return reader.read_track(source, track, **step.options)
+    if track:
+        raise InputError(f"there is no track {track}: the {step.name} reader gives only track 0")
+    return reader.read(source, **step.options)
 
 
 def _choose(source: object, registry: Registry, wanted: Step | None) -> Step:

@@ -6,7 +6,7 @@ import click
 
 import smd_core as smd
 from smd_core.cli.console import progress
-from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
+from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options, track_option
 
 
 @click.command("evaluate")
@@ -30,6 +30,7 @@ from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
 @click.option(
     "--retrain", is_flag=True, help="Cross-validate the pipeline even though it is trained."
 )
+@track_option
 @jobs_option
 def command(
     data: tuple[Path, ...],
@@ -38,6 +39,7 @@ def command(
     folds: int,
     repeats: int,
     retrain: bool,
+    track: int | None,
     jobs: int,
 ) -> None:
     """Score a trained pipeline, or cross-validate an untrained one.
@@ -46,7 +48,7 @@ def command(
     """
     model.require_classifier()
     with progress() as bar:
-        examples = smd.extract_examples(data, model, jobs=jobs, listener=bar.listener)
+        examples = smd.extract_examples(data, model, track=track, jobs=jobs, listener=bar.listener)
         result = smd.evaluate(examples, model, folds=folds, repeats=repeats, retrain=retrain)
     click.echo(json.dumps(result.plain(), indent=2) if as_json else str(result))
     sys.exit(1 if examples.failures else 0)

@@ -35,6 +35,12 @@ channel_option = click.option(
     metavar="N",
     help="Use this channel alone; the first is 0.",
 )
+track_option = click.option(
+    "--track",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Use this audio track; the first is 0.  [default: the one that a player would]",
+)
 jobs_option = click.option(
     "-j",
     "--jobs",

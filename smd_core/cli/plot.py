@@ -7,7 +7,14 @@ import click
 
 import smd_core as smd
 from smd_core.cli.console import progress
-from smd_core.cli.parameters import as_input, channel_option, jobs_option, plugin_option, set_option
+from smd_core.cli.parameters import (
+    as_input,
+    channel_option,
+    jobs_option,
+    plugin_option,
+    set_option,
+    track_option,
+)
 
 
 def _numbers(text: str) -> range:
@@ -54,6 +61,7 @@ def _numbers(text: str) -> range:
 @set_option
 @plugin_option
 @channel_option
+@track_option
 @jobs_option
 def command(
     kind: str, inputs: tuple[str, ...], picture: Path, pipelines: tuple[str, ...], **options: Any

@@ -4,7 +4,13 @@ import click
 
 import smd_core as smd
 from smd_core.cli.console import progress
-from smd_core.cli.parameters import as_input, channel_option, jobs_option, pipeline_options
+from smd_core.cli.parameters import (
+    as_input,
+    channel_option,
+    jobs_option,
+    pipeline_options,
+    track_option,
+)
 
 
 @click.command("review")
@@ -26,9 +32,16 @@ from smd_core.cli.parameters import as_input, channel_option, jobs_option, pipel
 )
 @pipeline_options
 @channel_option
+@track_option
 @jobs_option
 def command(
-    source: str, page: Path, spans: Path | None, model: "smd.Model", channel: int | None, jobs: int
+    source: str,
+    page: Path,
+    spans: Path | None,
+    model: "smd.Model",
+    channel: int | None,
+    track: int | None,
+    jobs: int,
 ) -> None:
     """Write a page on which to hear and correct a recording's spans.
 
@@ -43,6 +56,7 @@ def command(
             model,
             spans=spans,
             channel=channel,
+            track=track,
             jobs=jobs,
             listener=listener,
         )

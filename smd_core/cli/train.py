@@ -5,7 +5,7 @@ import click
 
 import smd_core as smd
 from smd_core.cli.console import printable, progress
-from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
+from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options, track_option
 
 
 @click.command("train")
@@ -19,8 +19,11 @@ from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
     metavar="MODEL.smd",
     help="Where to save the model.",
 )
+@track_option
 @jobs_option
-def command(data: tuple[Path, ...], model: "smd.Model", output: Path, jobs: int) -> None:
+def command(
+    data: tuple[Path, ...], model: "smd.Model", output: Path, track: int | None, jobs: int
+) -> None:
     """Fit a pipeline to labelled audio.
 
     DATA is a folder with one subfolder of clips per label, or of recordings with label files
@@ -31,7 +34,7 @@ def command(data: tuple[Path, ...], model: "smd.Model", output: Path, jobs: int)
     check_target(output)
     model.require_classifier()
     with progress() as bar:
-        examples = smd.extract_examples(data, model, jobs=jobs, listener=bar.listener)
+        examples = smd.extract_examples(data, model, track=track, jobs=jobs, listener=bar.listener)
         trained = smd.train(examples, model)
     trained.save(output)
     counts = ", ".join(f"{label} {count:,}" for label, count in trained.summary["rows"].items())

@@ -27,13 +27,25 @@ class Listener:
     recording = "audio"
 
     def opened(self, audio: Audio) -> None:
-        """Called once, before any audio is decoded."""
+        """Called once, before any audio is analysed."""
 
     def heard(self, levels: Floats) -> None:
         """Called with the level in dBFS of each 10 ms that has just been analysed."""
 
     def damaged(self, damage: Damage) -> None:
         warnings.warn(damage.message(self.recording), SmdWarning, stacklevel=2)
+
+    def took_track(self, audio: Audio) -> None:
+        """Called once if the source has several tracks and the caller picked none."""
+        warnings.warn(track_message(audio), SmdWarning, stacklevel=2)
+
+
+def track_message(audio: Audio) -> str:
+    """Say which track was taken, and how to pick each of the others."""
+    tracks = [f"{i} ({name})" if name else str(i) for i, name in enumerate(audio.track_names)]
+    taken = tracks.pop(audio.track)
+    others = " or ".join(f"--track {track}" for track in tracks)
+    return f"{audio.name}: took audio track {taken} of {audio.tracks}; for another, pass {others}"
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,7 @@ def analyse(
     registry: Registry,
     reader: Step | None = None,
     channel: int | None = None,
+    track: int | None = None,
     jobs: int = 1,
     listener: Listener | None = None,
     chunk_seconds: float | None = None,
@@ -67,8 +80,10 @@ def analyse(
     live = is_live(source)
 
     def decode() -> Iterator[Floats]:
-        with open_audio(source, registry, reader) as audio:
+        with open_audio(source, registry, reader, track) as audio:
             listener.opened(audio)
+            if audio.tracks > 1 and not audio.track_picked:
+                listener.took_track(audio)
             yield from mono(_reporting_damage(audio.blocks, listener), grid.sample_rate, channel)
 
     samples = gathered(decode(), cells * grid.hop) if live else decode()

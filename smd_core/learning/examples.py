@@ -58,6 +58,7 @@ def extract_examples(
     pipeline: PipelineLike = "default",
     *,
     plugins: Plugins = (),
+    track: int | None = None,
     jobs: int = 1,
     listener: Callable[[], Listener] = Listener,
 ) -> Examples:
@@ -76,7 +77,14 @@ def extract_examples(
         threads = max(1, jobs // len(files))
         try:
             parts = list(
-                run(file.path, model, model.extractors.rows, jobs=threads, listener=listener())
+                run(
+                    file.path,
+                    model,
+                    model.extractors.rows,
+                    track=track,
+                    jobs=threads,
+                    listener=listener(),
+                )
             )
         except InputError as error:
             return error

@@ -31,6 +31,7 @@ def plot(
     plugins: Plugins = (),
     sample_rate: int | None = None,
     channel: int | None = None,
+    track: int | None = None,
     jobs: int = 1,
     listener: Callable[[], Listener] = Listener,
     **options: Any,
@@ -55,7 +56,15 @@ def plot(
     format = None if picture is None else picture_format(Path(picture))
     registry = as_registry(plugins)
     request = Request(
-        _listed(inputs), _listed(pipeline), set, registry, sample_rate, channel, jobs, listener
+        _listed(inputs),
+        _listed(pipeline),
+        set,
+        registry,
+        sample_rate,
+        channel,
+        track,
+        jobs,
+        listener,
     )
     with styled():
         figure = Picture(layout="constrained")

@@ -58,6 +58,7 @@ class Request:
     registry: Registry
     sample_rate: int | None
     channel: int | None
+    track: int | None
     jobs: int
     listener: Callable[[], Listener]
     failures: list[str] = field(default_factory=list)
@@ -100,7 +101,9 @@ class Request:
             raise UsageError("this plot needs labelled data: folders, or files with label files")
         if self.channel is not None:
             raise UsageError("labelled data is read with its channels mixed; leave the channel out")
-        examples = extract_examples(self.inputs, model, jobs=self.jobs, listener=self.listener)
+        examples = extract_examples(
+            self.inputs, model, track=self.track, jobs=self.jobs, listener=self.listener
+        )
         self.failures.extend(examples.failures)
         return examples
 
@@ -127,7 +130,9 @@ class Request:
 
     @property
     def _reading(self) -> Reading:
-        return Reading(channel=self.channel, jobs=self.jobs, listener=self.listener())
+        return Reading(
+            channel=self.channel, track=self.track, jobs=self.jobs, listener=self.listener()
+        )
 
     def _sources(self) -> list[object]:
         """The inputs, with each folder replaced by its recordings."""
@@ -146,7 +151,7 @@ class Request:
 
     def _excerpt(self, source: object, first: int, count: int) -> Excerpt:
         kept, heard = [], 0
-        with open_audio(source, self.registry) as audio:
+        with open_audio(source, self.registry, track=self.track) as audio:
             blocks = (item for item in audio.blocks if isinstance(item, Block))
             for samples in mono(blocks, EMD_RATE, self.channel):
                 if heard + len(samples) > first:

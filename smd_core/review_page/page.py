@@ -54,7 +54,7 @@ def review(
     listener = reading["listener"] = reading.get("listener") or Listener()
 
     with (
-        open_audio(source, model.registry, model.pipeline.reader) as audio,
+        open_audio(source, model.registry, model.pipeline.reader, reading.get("track")) as audio,
         TemporaryDirectory(prefix="smd-review-") as staging,
         ThreadPoolExecutor(reading.get("jobs", 1)) as pool,
     ):

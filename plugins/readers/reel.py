@@ -20,10 +20,12 @@ LOST = "audio is damaged or missing"
 TOO_LONG = "it expands to far more audio than its size can hold"
 
 
-class Track:
-    """The audio decoded so far. `size` is the file's in bytes, and None for a live source."""
+class Reel:
+    """One track's audio so far. `size` is the file's in bytes, and None for a live source."""
 
-    def __init__(self, size: int | None) -> None:
+    def __init__(self, size: int | None, track: int | None) -> None:
+        self.track = track  # None leaves the choice to the container
+        self.delay = 0.0  # seconds of silence before the first frame
         self.live = size is None
         self.fifo = av.AudioFifo()
         self.rate = 0
@@ -77,10 +79,12 @@ class Track:
         if self._filled + seconds > FREE_SECONDS + MAX_FILL * (self.time - self._filled):
             raise smd.InputError(TOO_LONG)
         yield smd.Damage(self._sent, self._sent + seconds, LOST)
-        self._filled += seconds
-        frames, size = round(seconds * self.rate), block_frames(self._channels)
-        for start in range(0, frames, size):
-            yield self._block(np.zeros((min(size, frames - start), self._channels), np.float32))
+        yield from self._silence(seconds)
+
+    def lead_in(self, seconds: float) -> Items:
+        """Put silence ahead of the first frame, which has just been taken."""
+        self.delay = round(seconds * self.rate) / self.rate
+        yield from self._silence(self.delay)
 
     def trim(self, frames: int) -> Items:
         """Drop the last `frames`."""
@@ -103,6 +107,12 @@ class Track:
         elif self.lost_bytes and not self._damage:
             self.report("the end is damaged or cut short")
         yield from self.drain()
+
+    def _silence(self, seconds: float) -> Items:
+        self._filled += seconds
+        frames, size = round(seconds * self.rate), block_frames(self._channels)
+        for start in range(0, frames, size):
+            yield self._block(np.zeros((min(size, frames - start), self._channels), np.float32))
 
     def _block(self, samples: smd.Floats) -> smd.Block:
         self._sent += len(samples) / self.rate
