@@ -26,10 +26,12 @@ class Logistic:
         standard /= deviation
         self.classes_, codes = np.unique(labels, return_inverse=True)
         fitted = LogisticRegression(
-            C=self.c, class_weight="balanced" if self.balanced else None, max_iter=300
+            class_weight="balanced" if self.balanced else None, max_iter=300
         )
+        # Weighing every row by c is the same as C=c, which scikit-learn 1.10 renames and inverts.
+        row_weights = np.full(len(rows), self.c)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted.fit(standard, codes)  # stopping early only regularises a little more
+            fitted.fit(standard, codes, row_weights)  # stopping early only regularises more
         weights, bias = fitted.coef_ / deviation, fitted.intercept_
         if len(self.classes_) == 2:  # scikit-learn keeps one row: the second label's log odds
             weights, bias = np.vstack([-weights, weights]) / 2, np.hstack([-bias, bias]) / 2

@@ -42,7 +42,9 @@ def oracle(estimator, rows, labels):
 @pytest.mark.parametrize("balanced", [True, False])
 def test_logistic_gives_scikit_learns_probabilities(labels, balanced):
     data, unseen = blobs(labels), blobs(labels, seed=1)[0]
-    theirs = oracle(LogisticRegression(C=0.5, class_weight="balanced" if balanced else None), *data)
+    model = LogisticRegression(class_weight="balanced" if balanced else None)
+    penalty = {"alpha": 2} if "alpha" in model.get_params() else {"C": 0.5}
+    theirs = oracle(model.set_params(**penalty), *data)
     ours = Logistic(c=0.5, balanced=balanced).fit(*data)
     np.testing.assert_allclose(ours.predict_proba(unseen), theirs.predict_proba(unseen), atol=1e-6)
 
