@@ -6,9 +6,11 @@ import io
 import os
 import sys
 import warnings
+from collections import Counter
 
 import click
 
+from smd_core import blas
 from smd_core.cli.console import error, warn
 from smd_core.errors import SmdError, SmdWarning, UsageError, unknown
 
@@ -30,6 +32,14 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"smd_core.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, rest, ctx)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> object:
         """Cut short, leave without tearing Python down: a thread may still wait in a decoder."""
         try:
@@ -42,6 +52,25 @@ class _Commands(click.Group):
         return result
 
 
+def _refuse_repeats(command: click.Command, args: list[str], parent: click.Context) -> None:
+    """Refuse an option that takes one value and is given twice: click would keep the last."""
+    context = click.Context(command, parent, resilient_parsing=True)
+    _, rest, given = command.make_parser(context).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, click.Option) and not _may_repeat(option):
+            raise UsageError(
+                f"{max(option.opts, key=len)} takes one value, but is given {times} times"
+            )
+    if isinstance(command, click.Group) and rest:
+        name, *others = rest
+        if name in command.list_commands(context) and (inner := command.get_command(context, name)):
+            _refuse_repeats(inner, others, context)
+
+
+def _may_repeat(option: click.Option) -> bool:
+    return option.multiple or option.is_flag or option.count
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="smd-core", prog_name="smd")
 def smd() -> None:
@@ -49,9 +78,7 @@ def smd() -> None:
 
 
 def main() -> None:
-    # smd shares out the cores itself; idle BLAS threads would only spin.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    blas.start_no_threads()
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")

@@ -6,13 +6,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from functools import cache
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from smd_core import blas
 from smd_core.audio.blocks import Floats
 
 Item = TypeVar("Item")
@@ -20,20 +19,15 @@ Result = TypeVar("Result")
 
 _GATHER_SECONDS = 0.1
 _QUEUED_BLOCKS = 64
-_thread_pools = cache(ThreadpoolController)
 
 
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Iterator[Result]:
-    """`map` on `jobs` threads, which reads only that many items ahead.
-
-    BLAS gets one thread while the caller waits. Features' matrix products are small and many, so
-    more threads would mostly spin, at up to four times the CPU time.
-    """
+    """`map` on `jobs` threads, which reads only that many items ahead, with one BLAS thread."""
     with closing(_map(function, items, jobs)) as results:
         while True:
-            with _thread_pools().limit(limits=1, user_api="blas"):
+            with blas.one_thread():
                 ready = list(islice(results, 1))
             if not ready:
                 return

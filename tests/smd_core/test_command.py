@@ -4,7 +4,11 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import click
 import pytest
+
+from smd_core import UsageError
+from smd_core.cli import smd
 
 
 @pytest.mark.parametrize(
@@ -56,3 +60,24 @@ def test_progress_shows_on_a_terminal_and_stays_out_of_the_results(cli, sample):
     assert b"0.02 of 0.02 h" in shown
     plain = cli("segment", sample)
     assert (results, plain.stderr) == (plain.stdout, "")
+
+
+def test_an_option_for_one_value_is_refused_twice(cli, sample):
+    result = cli("segment", "-p", "lef", sample, "--pipeline=med")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr == "smd: error: --pipeline takes one value, but is given 2 times\n"
+
+
+def test_repeats_are_refused_within_groups_too(monkeypatch):
+    options = [["-o"], ["--each"], ["--flag"]]
+    kinds = [{}, {"multiple": True}, {"is_flag": True}]
+    params = [click.Option(names, **kind) for names, kind in zip(options, kinds, strict=True)]
+    inner = click.Command("inner", params=params, callback=lambda **given: given)
+    monkeypatch.setattr(smd, "get_command", lambda *_: click.Group("outer", [inner]))
+
+    def run(line):
+        return smd.main(line.split(), standalone_mode=False)
+
+    assert run("outer inner -o -o --each a --each b --flag --flag")["each"] == ("a", "b")
+    with pytest.raises(UsageError, match="-o takes one value"):
+        run("outer inner -o a -ob")
