@@ -62,8 +62,9 @@ _NOUNS = {LabelFormat: "format", ManifestFormat: "manifest", AudioFormat: "audio
 
 
 def all_formats(kind: type[Format], registry: Registry) -> dict[str, Format]:
+    """The formats of one kind, by their names in lower case."""
     writers = registry.all("writer").values()
-    return {plugin.name: plugin.thing for plugin in writers if isinstance(plugin.thing, kind)}
+    return {each.name.lower(): each.thing for each in writers if isinstance(each.thing, kind)}
 
 
 def find_format(kind: type[Format], name: str, registry: Registry) -> Format:

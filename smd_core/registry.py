@@ -54,10 +54,7 @@ class Registry:
     """
 
     def __init__(self, extras: Iterable[object] = ()) -> None:
-        self.extras = tuple(
-            Path(extra).resolve() if isinstance(extra, str | os.PathLike) else extra
-            for extra in extras
-        )
+        self.extras = _extras(extras)
         self._manager = pluggy.PluginManager("smd")
         self._manager.add_hookspecs(hooks)
         self._origins: dict[str, str] = {}
@@ -78,6 +75,11 @@ class Registry:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_registry, (self.extras,)
+
+    def extended(self, plugins: "Plugins") -> "Registry":
+        """A registry that also has `plugins`: this one, if it has them all."""
+        new = [extra for extra in _extras(plugins) if extra not in self.extras]
+        return Registry([*self.extras, *new]) if new else self
 
     def all(self, kind: str) -> dict[str, Plugin]:
         if kind not in self._found:
@@ -125,13 +127,14 @@ class Registry:
                 _warn_broken(f"smd_{kind}s from {origin}", error)
                 continue
             for name, thing in things.items():
-                if name in found:
+                key = str(name).lower() if kind == "writer" else name  # formats go by any case
+                if key in found:
                     raise UsageError(
-                        f"{found[name].origin} and {origin} both provide the {kind} {name!r}; "
+                        f"{found[key].origin} and {origin} both provide the {kind} {name!r}; "
                         "rename or remove one"
                     )
-                found[name] = Plugin(kind, name, thing, origin)
-        return found
+                found[key] = Plugin(kind, name, thing, origin)
+        return {plugin.name: plugin for plugin in found.values()}
 
 
 Plugins = Registry | Iterable[object]
@@ -141,8 +144,16 @@ def as_registry(plugins: Plugins = ()) -> Registry:
     """The registry for a `plugins=` argument."""
     if isinstance(plugins, Registry):
         return plugins
-    extras = (plugins,) if isinstance(plugins, str) else tuple(plugins)
-    return Registry(extras) if extras else _installed()
+    return Registry(extras) if (extras := _extras(plugins)) else _installed()
+
+
+def _extras(plugins: Plugins) -> tuple[object, ...]:
+    if isinstance(plugins, Registry):
+        return plugins.extras
+    given = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
+    return tuple(
+        Path(extra).resolve() if isinstance(extra, str | os.PathLike) else extra for extra in given
+    )
 
 
 @functools.cache

@@ -3,7 +3,15 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import Any, TypeVar, get_args, get_type_hints
+
+import smd_core
+from smd_core.engine.chunks import Chunk, Window
+from smd_core.errors import PluginError
+
+# What a plugin may have imported only under TYPE_CHECKING.
+_FOR_TYPE_CHECKERS = {"smd": smd_core, "smd_core": smd_core, "Chunk": Chunk, "Window": Window}
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,6 +48,18 @@ def declared(function: Callable[..., Any]) -> feature:
 
 
 def takes_chunk(function: Callable[..., Any]) -> bool:
-    """Whether an extractor's first parameter is annotated as a `Chunk`."""
+    """Whether an extractor's first parameter is annotated as a `Chunk`, under whatever name."""
     first = next(iter(inspect.signature(function).parameters.values()))
-    return str(getattr(first.annotation, "__name__", first.annotation)).endswith("Chunk")
+    inner = inspect.unwrap(getattr(function, "func", function))  # `func` is a partial's
+    module = inspect.getmodule(inner)
+    names = getattr(inner, "__globals__", vars(module) if module else {})
+    annotated = SimpleNamespace(__annotations__={"first": first.annotation})
+    try:
+        kind = get_type_hints(annotated, _FOR_TYPE_CHECKERS | names)["first"]
+    except (NameError, AttributeError) as error:
+        raise PluginError(
+            f"the annotation {first.annotation!r} of a feature in {inner.__module__} names nothing "
+            "at run time; write smd.Window or smd.Chunk"
+        ) from error
+    kind = getattr(kind, "__value__", kind)  # what a `type` statement stands for
+    return Chunk in (kind, *get_args(kind))

@@ -37,7 +37,8 @@ def load(
     plugins: paths of Python files, or modules, with hooks beyond the installed ones.
     """
     if isinstance(pipeline, Model):
-        model = pipeline
+        registry = pipeline.registry.extended(plugins)
+        model = pipeline if registry is pipeline.registry else replace(pipeline, registry=registry)
     elif isinstance(pipeline, Mapping):
         model = _from_document(Document(pipeline, "pipeline"), Path(), as_registry(plugins), ())
     else:

@@ -1,13 +1,17 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
+from typing import Annotated
 
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import smd_core as smd
+from smd_core.engine.declaration import takes_chunk
+from smd_core.formats import find_format
 from smd_core.hooks import KINDS
 from smd_core.registry import as_registry
 from smd_core.testing import bursts_then_chord, check_plugin
@@ -137,3 +141,54 @@ def test_the_main_job_imports_no_heavy_library(sample, pipeline):
     imported = {line.rpartition("|")[2].strip() for line in log.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"numba", "sklearn", "scipy", "matplotlib", "torch", "pydantic", "rich"}
+
+
+def writers(**formats):
+    return SimpleNamespace(smd_writers=smd.hookimpl(lambda: formats))
+
+
+SHOUT = smd.LabelFormat(".up", lambda spans, _: (span.label.upper() for span in spans))
+
+
+def test_plugins_beside_a_model_are_added_to_its_own():
+    model = smd.load("lef", plugins=[writers(one=SHOUT)])
+    more = smd.load(model, plugins=[writers(two=SHOUT)])
+    assert {"one", "two"} <= more.registry.all("writer").keys()
+    assert "two" not in model.registry.all("writer")
+    assert more.trained
+    assert smd.load(model) is smd.load(model, plugins=model.registry) is model
+
+
+@pytest.mark.parametrize("spelling", ["MyFmt", "myfmt"])
+def test_a_format_is_chosen_in_any_case(spelling):
+    assert find_format(smd.LabelFormat, spelling, as_registry([writers(MyFmt=SHOUT)])) is SHOUT
+
+
+def test_formats_that_differ_only_in_case_clash():
+    with pytest.raises(smd.UsageError, match="both provide the writer 'CSV'"):
+        as_registry([writers(CSV=SHOUT)]).all("writer")
+
+
+Piece, NotAChunk = smd.Chunk, smd.Window
+
+
+@pytest.mark.parametrize(
+    ("annotation", "expected"),
+    [
+        *((each, True) for each in (Piece, "Piece", "Chunk", "smd.Chunk", Annotated[Piece, "a"])),
+        *((each, False) for each in (NotAChunk, "NotAChunk", "Window", type("MyChunk", (), {}))),
+    ],
+)
+def test_a_feature_s_kind_follows_what_its_annotation_means(annotation, expected):
+    def feature(stretch: annotation, gain=1):
+        pass
+
+    assert takes_chunk(feature) is takes_chunk(partial(feature, gain=2)) is expected
+
+
+def test_an_annotation_that_means_nothing_is_refused():
+    def feature(stretch: "smd.Chunks"):
+        pass
+
+    with pytest.raises(smd.PluginError, match="names nothing at run time"):
+        takes_chunk(feature)
