@@ -1,0 +1,237 @@
+"""A CONDITION: the WHERE part of SQL over a manifest's columns, evaluated by DuckDB."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from smd_core.corpus.clip import OWN_COLUMNS
+from smd_core.corpus.database import (
+    Database,
+    Shape,
+    complaint,
+    connect,
+    open_database,
+    select_list,
+    shapes_of,
+    sql_type,
+)
+from smd_core.errors import UsageError, unknown
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# After one of these words comes a value, so `end` there is the column and closes no CASE.
+_BEFORE_A_VALUE = {"and", "or", "not", "between", "case", "when", "then", "else", "from", "in"}
+_NOT_ABOUT_ONE_CLIP = {
+    "SUBQUERY": "a sub-query",
+    "WINDOW": "a window function",
+    "STAR": "* or COLUMNS",
+    "PARAMETER": "a parameter",
+    "POSITIONAL_REFERENCE": "a column's number",
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A condition that parses. `terms` maps each top-level AND term, as typed, to its SQL."""
+
+    text: str
+    terms: Mapping[str, str]
+    columns: frozenset[str]
+
+    @property
+    def sql(self) -> str:
+        """True for a row that passes, and false for any other."""
+        return "(" + " AND ".join(f"{sql} IS TRUE" for sql in self.terms.values()) + ")"
+
+    @property
+    def failed_term(self) -> str:
+        """SQL for the index of the first term that a row fails, or NULL."""
+        cases = (f"WHEN {sql} IS NOT TRUE THEN {i}" for i, sql in enumerate(self.terms.values()))
+        return f"CASE {' '.join(cases)} END"
+
+    def shapes(self, database: Database) -> dict[str, Shape]:
+        """The types of the columns that the condition uses, which the manifest must have."""
+        shapes = database.shapes(sorted(self.columns))
+        if any(shape == "NULL" and name not in OWN_COLUMNS for name, shape in shapes.items()):
+            check(self.text, [*OWN_COLUMNS, *database.names()])
+        return shapes
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Report a query's failure, such as text compared with a number, as this condition's."""
+        import duckdb
+
+        try:
+            yield
+        except (duckdb.BinderException, duckdb.CatalogException, duckdb.DataError) as error:
+            raise _mistake(self.text, complaint(error)) from error
+
+
+def columns_of(condition: str) -> set[str]:
+    """The names of the columns that a condition uses."""
+    return set(parse(condition).columns)
+
+
+def check(condition: str, columns: Iterable[str]) -> None:
+    """Raise `UsageError` unless the condition is sound and uses only these columns."""
+    known = set(columns)
+    for name in sorted(parse(condition).columns - known):
+        problem = unknown("column", name, known)
+        if re.search(
+            rf'(?i)((?<![<>])=|<>|like|\bin\s*\(.*)\s*"?{re.escape(name)}(?!\w)', condition
+        ):
+            problem = f"there is no column {name!r}; text goes in single quotes, as in '{name}'"
+        raise _mistake(condition, problem)
+    reasons(condition, [{}])  # finds an unknown function or an aggregate
+
+
+def reasons(condition: str, rows: Sequence[Mapping[str, Any]]) -> list[str | None]:
+    """For each row, None if it passes, or else the first top-level AND term that it fails.
+
+    A missing value is NULL, and a term that comes out as NULL fails.
+    """
+    parsed = parse(condition)
+    if not rows:
+        return []
+    number = "#" + max(parsed.columns, key=len, default="")  # longer than any column's name
+    values = json.dumps(
+        [
+            {number: i} | {name: row.get(name) for name in parsed.columns}
+            for i, row in enumerate(rows)
+        ]
+    )
+    found: list[str | None] = [None] * len(rows)
+    with _connection().cursor() as cursor, parsed.blamed():
+        shapes = shapes_of(cursor, values)
+        types = json.dumps([{name: sql_type(shape) for name, shape in shapes.items()}])
+        table = (
+            f"SELECT {select_list(shapes)} FROM (SELECT unnest(from_json(?, ?), max_depth := 2))"
+        )
+        query = f"SELECT #1, {parsed.failed_term} FROM ({table}) WHERE NOT {parsed.sql}"
+        terms = list(parsed.terms)
+        for index, term in cursor.execute(query, [values, types]).fetchall():
+            found[index] = terms[term]
+    return found
+
+
+def matching(manifest: Path, condition: str) -> Iterator[tuple[str, str]]:
+    """The recording and id of each row of a manifest that passes, in the manifest's order."""
+    parsed = parse(condition)
+    with open_database(manifest) as database, parsed.blamed():
+        table = database.table(parsed.shapes(database) | {"recording": "VARCHAR", "id": "VARCHAR"})
+        yield from database.rows(f"SELECT recording, id FROM {table} WHERE {parsed.sql}")
+
+
+@lru_cache(maxsize=32)
+def parse(condition: str) -> Condition:
+    """Check a condition's syntax, and that it speaks of one clip at a time."""
+    if not condition.strip():
+        raise UsageError('the condition is empty; give one such as "snr >= 20"')
+    tree = _tree(condition)
+    if isinstance(tree, str):
+        raise _mistake(condition, tree)
+    for node in _nodes(tree):
+        if kind := _NOT_ABOUT_ONE_CLIP.get(node["class"]):
+            raise _mistake(condition, f"it cannot hold {kind}")
+        name = node.get("function_name", "")
+        if name and not node["is_operator"] and name.lower() in _volatile_functions():
+            advice = "for a repeatable sample, write hash(id) % 100 < 10"
+            raise _mistake(condition, f"{name}() gives another result on each run; {advice}")
+    terms = _terms(condition) if tree["type"] == "CONJUNCTION_AND" else [condition]
+    return Condition(
+        condition,
+        {term.strip(): f"({_with_end_quoted(term)}\n)" for term in terms},
+        frozenset(_columns(tree)),
+    )
+
+
+def _mistake(condition: str, problem: str) -> UsageError:
+    return UsageError(f"in the condition `{' '.join(condition.split())}`: {problem}")
+
+
+@cache
+def _connection() -> "DuckDBPyConnection":
+    return connect()
+
+
+def _ask(query: str, *parameters: str) -> list[Any]:
+    with _connection().cursor() as cursor:
+        return [value for (value,) in cursor.execute(query, list(parameters)).fetchall()]
+
+
+@cache
+def _volatile_functions() -> set[str]:
+    return set(_ask("SELECT function_name FROM duckdb_functions() WHERE stability = 'VOLATILE'"))
+
+
+def _tree(text: str) -> dict[str, Any] | str:
+    """DuckDB's syntax tree of one expression, or the reason why the text is not one."""
+    sql = _with_end_quoted(text)
+    # Bare, it cannot close a bracket of ours. In brackets, it cannot add a clause or a statement.
+    for query in (f"SELECT 1 WHERE {sql}", f"SELECT 1 WHERE ({sql}\n)"):
+        answer = json.loads(_ask("SELECT json_serialize_sql(?::VARCHAR)", query)[0])
+        if answer["error"]:
+            return str(answer["error_message"]).splitlines()[0]
+    tree: dict[str, Any] = answer["statements"][0]["node"]["where_clause"]
+    return tree
+
+
+def _tokens(text: str) -> list[str]:
+    """The text in pieces, each a token with the space after it."""
+    import duckdb
+
+    data = text.encode()
+    starts = [start for start, _ in duckdb.tokenize(text)]  # counted in bytes
+    return [data[start:end].decode() for start, end in pairwise([0, *starts[1:], len(data)])]
+
+
+def _with_end_quoted(text: str) -> str:
+    pieces, previous = [], "("
+    for token in _tokens(text):
+        word = token.strip().lower()
+        expects_value = previous in _BEFORE_A_VALUE or previous[-1:] in "(,[=<>+-*/%^|&:~"
+        pieces.append(f' "{token.strip()}" ' if word == "end" and expects_value else token)
+        if not word.startswith(("--", "/*")):
+            previous = word
+    return "".join(pieces)
+
+
+def _terms(text: str) -> list[str]:
+    """Cut at each AND that has a whole expression before it, which that of BETWEEN has not."""
+    terms = [""]
+    for token in _tokens(text):
+        if token.strip().lower() == "and" and not isinstance(_tree(terms[-1]), str):
+            terms.append("")
+        else:
+            terms[-1] += token
+    return terms
+
+
+def _children(value: Any) -> Iterator[dict[str, Any]]:
+    """The expressions directly below a node of the syntax tree."""
+    for child in value.values() if isinstance(value, dict) else value:
+        if isinstance(child, dict) and "class" in child:
+            yield child
+        elif isinstance(child, dict | list):
+            yield from _children(child)
+
+
+def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield node
+    for child in _children(node):
+        yield from _nodes(child)
+
+
+def _columns(node: dict[str, Any]) -> set[str]:
+    if node["class"] == "COLUMN_REF":
+        return {node["column_names"][0]}
+    if node["class"] == "LAMBDA" and node["syntax_type"] == "LAMBDA_KEYWORD":
+        return _columns(node["expr"]) - _columns(node["lhs"])
+    return {name for child in _children(node) for name in _columns(child)}

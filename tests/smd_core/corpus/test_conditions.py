@@ -1,0 +1,130 @@
+import json
+import random
+import sqlite3
+
+import duckdb
+import pytest
+
+from smd_core.corpus.condition import check, columns_of, matching, reasons
+from smd_core.corpus.database import open_database
+from smd_core.errors import InputError, UsageError
+
+COLUMNS = ["id", "start", "end", "label", "snr", "text"]
+
+
+def manifest(folder, rows):
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / "manifest.jsonl"
+    lines = (json.dumps({"id": str(i), "recording": "r"} | row) for i, row in enumerate(rows))
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("end - start > 3 AND 5 < end", {"start", "end"}),
+        ("CASE WHEN end > 1 THEN end ELSE (snr) END > 2", {"end", "snr"}),
+        ("text = 'é the end' AND \"my column\" = 1 -- or not", {"text", "my column"}),
+        ("len(list_filter(tags, lambda t: t = label)) > 0", {"tags", "label"}),
+        ("meta.age > 3 AND meta->>'sex' = 'f'", {"meta"}),
+        ("true", set()),
+    ],
+)
+def test_columns_are_found(condition, expected):
+    assert columns_of(condition) == expected
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("snt > 3", "did you mean 'snr'"),
+        ("SNR > 3", "did you mean 'snr'"),
+        ("start >= ennd", "did you mean 'end'"),
+        ('label = "speech"', "single quotes, as in 'speech'"),
+        ("label = speech", "single quotes, as in 'speech'"),
+        ('label IN ("speech", "music")', "single quotes"),
+        ("snr >", "syntax error"),
+        ("label = 'speech", "unterminated|syntax error"),
+        (" ", "empty"),
+        ("lenght(text) > 3", "lenght"),
+        ("snr > avg(snr)", "aggregate"),
+        ("random() < 0.1", r"hash\(id\)"),
+        ("true; SELECT 1", "syntax error"),
+        ("true) OR (true", "syntax error"),
+        ("true ORDER BY snr", "syntax error"),
+        ("text IN (SELECT content FROM read_text('notes.txt'))", "sub-query"),
+    ],
+)
+def test_a_mistake_is_one_line(condition, message):
+    with pytest.raises(UsageError, match=message) as caught:
+        check(condition, COLUMNS)
+    assert "\n" not in str(caught.value)
+
+
+def test_the_first_failed_term_is_the_reason():
+    condition = "snr BETWEEN 10 AND 30 and (text = 'a AND b' OR end > 2 AND end < 4) AND end < 9"
+    rows = [
+        {"snr": 20, "end": 3},
+        {"snr": 40.5, "end": 10},
+        {"snr": 20, "end": 10},
+        {"snr": 20, "end": 10, "text": "a AND b"},
+        {"end": 3},
+    ]
+    between, either = "snr BETWEEN 10 AND 30", "(text = 'a AND b' OR end > 2 AND end < 4)"
+    assert reasons(condition, rows) == [None, between, either, "end < 9", between]
+    assert reasons("snr > 1 AND end > 1 OR end = 0", [{"snr": 0, "end": 0}]) == [None]
+    assert reasons("snr > 1", [{"snr": float("nan")}]) == ["snr > 1"]
+    assert reasons("'a' IN tags AND meta.age = '3'", [{"tags": ["a"], "meta": {"age": 3}}]) == [
+        None
+    ]
+
+
+def test_text_compared_with_a_number_is_a_mistake(tmp_path):
+    with pytest.raises(UsageError, match="label > 3"):
+        reasons("label > 3", [{"label": "speech"}])
+    with pytest.raises(UsageError, match="label = 3"):
+        list(matching(manifest(tmp_path, [{"label": "speech"}]), "label = 3"))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_pass_as_they_do_in_sqlite(tmp_path, seed):
+    rng = random.Random(seed)
+    terms = ["snr >= 2", "snr BETWEEN 1 AND 3", "NOT snr < end", "text = 'a'", "text IS NULL"]
+    condition = rng.choice(terms)
+    for _ in range(3):
+        condition += rng.choice([" AND ", " AND ", " OR "]) + rng.choice(terms)
+    choices = {"snr": [None, 1, 2.5, 4], "end": [0.5, 3], "text": [None, "a", "b"]}
+    rows = [{name: rng.choice(values) for name, values in choices.items()} for _ in range(60)]
+    oracle = sqlite3.connect(":memory:")
+    oracle.execute("CREATE TABLE clips (snr, end, text)")
+    oracle.executemany("INSERT INTO clips VALUES (:snr, :end, :text)", rows)
+    expected = [i for (i,) in oracle.execute(f"SELECT rowid - 1 FROM clips WHERE {condition}")]
+    assert [i for i, why in enumerate(reasons(condition, rows)) if why is None] == expected
+    assert [int(id) for _, id in matching(manifest(tmp_path, rows), condition)] == expected
+
+
+def test_a_column_may_first_appear_or_change_type_on_the_last_row(tmp_path):
+    rows = [{"score": 1, "take": 1}] * 30_000 + [{"score": 1.25, "take": "b", "text": "hello"}]
+    path = manifest(tmp_path / "text=x" / "it's [1]*", rows)
+    for condition in ("text IS NOT NULL", "score > 1", "take = 'b'"):
+        assert list(matching(path, condition)) == [("r", "30000")]
+    assert list(matching(path, "speaker = 'a' OR track > 0")) == []
+    with pytest.raises(UsageError, match="did you mean 'text'"):
+        list(matching(path, "txt IS NULL"))
+
+
+def test_an_empty_or_damaged_manifest(tmp_path):
+    path = manifest(tmp_path, [])
+    assert list(matching(path, "duration > 1")) == []
+    path.write_text('{"id": "a"}\n{"id": \n')
+    with pytest.raises(InputError, match=r"cannot read .*manifest\.jsonl"):
+        list(matching(path, "duration > 1"))
+
+
+def test_the_database_reaches_only_its_manifest(tmp_path):
+    (tmp_path / "notes.txt").write_text("private")
+    with open_database(manifest(tmp_path, [])) as database:
+        for query in (f"FROM read_text('{tmp_path}/notes.txt')", "SET enable_external_access = 1"):
+            with pytest.raises(duckdb.Error, match=r"disabled|locked"):
+                list(database.rows(query))
