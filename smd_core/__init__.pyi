@@ -11,6 +11,7 @@ from .audio.blocks import Floats as Floats
 from .audio.blocks import Pipe as Pipe
 from .audio.blocks import Reader as Reader
 from .audio.blocks import Samples as Samples
+from .audio.loudness import loudness as loudness
 from .audio.tape import Tape as Tape
 from .batch.runner import BatchError as BatchError
 from .corpus.build import Export as Export

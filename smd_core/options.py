@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 
 # How many leading parameters the engine fills, so that they are no options.
 _ENGINE_PARAMETERS = {"reader": 1, "feature": 1, "smoother": 2, "measure": 2, "diarizer": 2}
+# Parameters that the engine fills for a plugin that names them.
+OFFERED = {"measure": ("timeline", "channels")}
 # What an option without an annotation takes. Words stay open, as libraries mix "auto" and numbers.
 _IMPLIED: dict[type, Any] = {bool: bool, int: int | float, float: int | float}
 
@@ -73,6 +75,7 @@ def options_of(function: Callable[..., Any], kind: str = "") -> dict[str, Option
         parameter
         for parameter in inspect.signature(function).parameters.values()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        and parameter.name not in OFFERED.get(kind, ())
     ][_ENGINE_PARAMETERS.get(kind, 0) :]
     annotations = {p.name: p.annotation for p in parameters if p.annotation is not p.empty}
     module = sys.modules.get(function.__module__)

@@ -11,11 +11,14 @@ import numpy as np
 from smd_core.api import extract_features, segment
 from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.source import as_source, open_audio
-from smd_core.errors import SmdError
+from smd_core.corpus.clip import Clip
+from smd_core.corpus.measures import Measures
+from smd_core.errors import SmdError, unknown
 from smd_core.formats import AudioFormat, LabelFormat, ManifestFormat
 from smd_core.labels import read_labels, write_labels
 from smd_core.learning.examples import Examples
 from smd_core.learning.fit import train
+from smd_core.options import options_of
 from smd_core.pipeline.loader import load
 from smd_core.pipeline.model import Model
 from smd_core.registry import Plugin, Plugins, Registry, Step, as_registry
@@ -220,6 +223,44 @@ def _audio(trial: _Trial) -> bytes:
     return path.read_bytes()
 
 
+def _check_measure(trial: _Trial) -> None:
+    options = options_of(trial.plugin.function, "measure")
+    for name in trial.options:
+        _require(name in options, unknown("option", name, options))
+    measures = Measures([Step(trial.plugin.name, trial.options)], trial.registry)
+
+    def columns(samples: Floats, rate: int) -> dict[str, Any]:
+        import soundfile
+
+        # `Measures` itself refuses values that JSON cannot hold, and smd's own columns.
+        seconds = len(samples) / rate
+        soundfile.write(trial.folder / "clip.flac", samples, rate)
+        clip = Clip(
+            id="show-1", file="clip.flac", source="/show.mp3", recording="show", start=1.0,
+            end=1 + seconds, duration=seconds, label=SPEECH, confidence=0.9, level=-20.0,
+            chapter=None, sample_rate=rate, channels=1, frames=len(samples), bits=16,
+            folder=trial.folder,
+        )  # fmt: skip
+        return measures.columns(clip, samples)
+
+    sound = bursts_then_chord(3, 16000)
+    first = columns(sound, 16000)
+    _require(first, "it gave no columns")
+    hard_cases = {
+        "silence": (0 * sound, 16000),
+        "0.01 s of audio": (sound[:160], 16000),
+        "audio at 8 kHz": (bursts_then_chord(2, 8000), 8000),
+        "audio at 44.1 kHz": (bursts_then_chord(2, 44100), 44100),
+    }
+    for case, audio in hard_cases.items():
+        try:
+            names = list(columns(*audio))
+        except SmdError as error:
+            raise SmdError(f"on {case}: {error}") from error
+        _require(set(names) == set(first), f"on {case}, it gave the columns {names}; use None")
+    _require(columns(sound, 16000) == first, "the same clip gave other values")
+
+
 _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "reader": _check_reader,
     "feature": _check_feature,
@@ -227,4 +268,5 @@ _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "classifier": _check_estimator,
     "smoother": _check_smoother,
     "writer": _check_writer,
+    "measure": _check_measure,
 }

@@ -1,66 +1,58 @@
-"""Cutting a span that is too long for one clip, at its best pauses."""
-
-import math
+"""The places where a span could be cut, each with its cost. Times are milliseconds."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from smd_core.audio.blocks import Floats
+from smd_core.audio.tape import Tape
+from smd_core.corpus.division import Pauses
+from smd_core.corpus.phrases import CLEAR_DEPTH, Integers, Phrases
+from smd_core.corpus.prosody import sentence_ends
 from smd_core.engine.levels import FRAME_RATE
-from smd_core.spans import Span
 
-STEP = 1 / FRAME_RATE  # seconds for each level
-DEPTH = 35  # dB below the loud parts, from where on all is equally quiet
-REACH = 30  # levels on either side of a cut that count
+FRAME = 1000 // FRAME_RATE
 
-# Half the weight is on the cut itself, which must be quiet, and half on its surroundings, so
-# that a long pause beats the short gap before a plosive.
-_WEIGHTS = np.bartlett(2 * REACH) / np.bartlett(2 * REACH).sum() / 2
-_WEIGHTS[REACH - 3 : REACH + 3] += 1 / 12
+# A cut in a pause costs CUT, less the probability that a sentence ends there.
+CUT = 1.0
+CLOSURE, CLOSURE_FRAMES = 0.5, 10  # more in a gap so short that it may lie inside a word
+DIP = 1.5  # a cut outside any pause costs from this to 1 more, by how loud it is
+DIP_FRAMES = 50  # one such cut is offered in each stretch of this length
 
-# What a cut costs besides its loudness, which runs from 0 in the best pause to 1 in a vowel.
-EARLY = 0.1  # for a clip of no length, falling to nothing at the maximum
-SHORT = 0.4  # for a clip or remainder of no length, falling to nothing at a third of the maximum
-WASTEFUL = 2.0  # for a remainder that cannot be cut into clips of a valid length
+# Half the weight is on a dip itself, and half on its surroundings.
+_REACH = 30
+_WEIGHTS = np.bartlett(2 * _REACH) / np.bartlett(2 * _REACH).sum() / 2
+_WEIGHTS[_REACH - 3 : _REACH + 3] += 1 / 12
 
 
-def split(
-    span: Span,
-    levels: NDArray[np.int8],
-    shortest: float,
-    longest: float,
-    lead: float = 0.0,
-    tail: float = 0.0,
-) -> list[float]:
-    """The times from the span's start, through each cut, to the last clip's end.
+def gaps(phrases: Phrases) -> tuple[Integers, Integers]:
+    """Where the sound stops before each pause, and where it resumes."""
+    return phrases.offsets[:-1] * FRAME, phrases.onsets[1:] * FRAME
 
-    That is the span's end unless the lengths cannot add up to it. `lead` and `tail` are the
-    padding that the first and the last clip should have room for.
+
+def find_pauses(phrases: Phrases, tape: Tape | None, longest: float) -> Pauses:
+    """Every pause, and dips in level between them for clips of up to `longest` ms.
+
+    Without a `tape`, the voice's pitch is not heard.
     """
-    least = max(shortest, min(1.0, longest / 4))
-    times = [span.start]
-    while (rest := span.end - times[-1]) > longest + 1e-6:
-        start = times[-1]
-        most = max(least, longest - lead * (len(times) == 1))
-        steps = math.floor((most - least) / STEP + 1e-6)
-        lengths = most - STEP * np.arange(steps, -1, -1)
-        left = rest - lengths
-        cost = _loudness(levels, round((start + lengths[0]) / STEP), len(lengths))
-        cost += EARLY * (1 - lengths / longest)
-        cost += SHORT * np.maximum(0, 1 - 3 * np.minimum(lengths, left) / longest)
-        cost += EARLY * ((left <= longest) & (left + tail > longest))
-        cost += WASTEFUL * (np.ceil(left / longest - 1e-6) * least > left + 1e-6)
-        times.append(start + float(lengths[cost.argmin()]))
-    if rest >= shortest - 1e-6:
-        times.append(span.end)
-    return times
+    stops, resumes = gaps(phrases)
+    frames = phrases.pauses
+    costs = CUT - sentence_ends(phrases, tape) + CLOSURE * np.exp(-frames / CLOSURE_FRAMES)
+    dips, loudness = _dips(phrases, int(np.clip(longest / FRAME / 4, 1, DIP_FRAMES)))
+    stops, resumes = np.r_[stops, dips * FRAME], np.r_[resumes, dips * FRAME]
+    order = np.argsort(stops, kind="stable")
+    # Rounding keeps the last bits of a float from settling a tie.
+    return Pauses(stops[order], resumes[order], np.r_[costs, DIP + loudness][order].round(3))
 
 
-def _loudness(levels: NDArray[np.int8], first: int, count: int) -> Floats:
-    """How loud a cut before each of `count` levels would be, from 0 to 1 among those nearby."""
-    nearby = levels.take(np.arange(-REACH, count + REACH - 1) + first, mode="clip").astype(float)
-    loud = nearby.max()
-    smooth = np.correlate(np.maximum(nearby, loud - DEPTH), _WEIGHTS)
-    # Steady sound has no pauses, and its ripples must not outweigh the lengths.
-    scaled: Floats = (smooth - smooth.min()) / max(np.ptp(smooth), 6.0)
-    return scaled
+def _dips(phrases: Phrases, step: int) -> tuple[Integers, Floats]:
+    """The quietest frame in each `step` of the longer phrases, and its loudness from 0 to 1."""
+    loudness = 1 - np.pad(phrases.depths, _REACH, mode="edge").clip(0, CLEAR_DEPTH) / CLEAR_DEPTH
+    smooth = np.correlate(loudness, _WEIGHTS).round(3)
+    firsts = [
+        first
+        for start, end in zip(phrases.starts.tolist(), phrases.ends.tolist(), strict=True)
+        for first in range(start + step // 2 + 1, end - step - step // 2 + 1, step)
+    ]
+    frames = np.array(firsts, np.int64)[:, None] + np.arange(step)
+    quietest = smooth[frames - phrases.starts[0]].argmin(axis=1)
+    dips = frames[np.arange(len(frames)), quietest]
+    return dips, smooth[dips - phrases.starts[0]]

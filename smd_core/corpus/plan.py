@@ -1,34 +1,45 @@
-"""Which stretches of a timeline become clips. Nothing here touches audio."""
+"""Which stretches of a timeline become clips. Inside, times are whole milliseconds."""
 
 import math
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
-from smd_core.corpus.pauses import split
-from smd_core.engine.levels import FRAME_RATE
+from smd_core.audio.tape import Tape
+from smd_core.corpus.division import Part, divide
+from smd_core.corpus.pauses import FRAME, find_pauses, gaps
+from smd_core.corpus.phrases import Phrases, find_phrases
 from smd_core.errors import UsageError
-from smd_core.spans import SILENCE, Span
+from smd_core.spans import MUSIC, NOISE, SILENCE, SPEECH, Span
 from smd_core.timeline import Timeline
 
-SLACK = 1e-6  # seconds, for sums of floats
-LEAST_MAXIMUM = 0.05  # seconds
+LEAST_MAXIMUM = LEAST_PAUSE = 0.05  # seconds
+_ENDLESS = 1 << 50  # milliseconds
+
+# Padding may take time from a label of a later rank. Every other label has rank 0.
+_RANKS = {NOISE: 1, SILENCE: 2}
 
 # Seconds that no clip holds, by label and reason.
 Dropped = defaultdict[tuple[str, str], float]
+Interval = tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """No `labels` means all but silence. `min_duration` is without padding, `max_duration` with."""
+    """No `labels` means all but silence. `min_duration` is without padding, `max_duration` with.
+
+    No clip holds a pause of over `max_pause`. With `trim`, speech starts and ends with the voice.
+    """
 
     labels: tuple[str, ...] = ()
     min_duration: float
     max_duration: float
     pad: float
     min_confidence: float = 0.0
+    max_pause: float | None = None
+    trim: bool = False
 
     def __post_init__(self) -> None:
         if not (0 <= self.min_duration < math.inf and 0 <= self.pad < math.inf):
@@ -45,76 +56,181 @@ class Rules:
             )
         if not 0 <= self.min_confidence <= 1:
             raise UsageError(f"the minimum confidence is from 0 to 1, not {self.min_confidence:g}")
+        if self.max_pause is not None and not self.max_pause >= LEAST_PAUSE:
+            raise UsageError(f"the maximum pause is from {LEAST_PAUSE} s, not {self.max_pause:g}")
 
-    def objection(self, span: Span) -> str | None:
-        if span.label not in self.labels if self.labels else span.label == SILENCE:
-            return "not asked for"
-        if span.confidence < self.min_confidence:
-            return "low confidence"
-        return "too short" if span.duration < self.min_duration - SLACK else None
+    def wants(self, label: str) -> bool:
+        return label in self.labels if self.labels else label != SILENCE
+
+    def trims(self, label: str) -> bool:
+        return self.trim and label == SPEECH
 
 
-def plan(timeline: Timeline, rules: Rules) -> tuple[list[Span], Dropped]:
-    """The clips, sorted and without overlap, and what was left out."""
+class _Piece(NamedTuple):
+    """A span whose sound lies in `sound`, and whose clips, when padded, lie in `claim`."""
+
+    span: Span
+    sound: Interval
+    claim: Interval
+    phrases: Phrases | None
+
+
+def plan(
+    timeline: Timeline,
+    rules: Rules,
+    tape: Tape | None = None,
+    pieces: Sequence[Span] | None = None,
+) -> tuple[list[Span], Dropped]:
+    """The clips, sorted and without overlap, and what was left out.
+
+    `pieces` are cut in place of the timeline's spans; what they leave out is not counted.
+    A label's clips do not depend on which other labels are asked for.
+    """
     dropped: Dropped = defaultdict(float)
-    duration = len(timeline.levels) / FRAME_RATE
-    wanted: list[Span] = []
-    barred = [(damage.start, damage.end) for damage in timeline.damage]
-    for span, objection in _pieces(timeline, duration):
-        if objection := objection or rules.objection(span):
-            dropped[span.label, objection] += span.duration
-            if span.label != SILENCE:
-                barred.append((span.start, span.end))
+    duration = len(timeline.levels) * FRAME if tape is None else int(tape.duration * 1000 + 1e-6)
+    offered = timeline if pieces is None else replace(timeline, spans=tuple(sorted(pieces)))
+    spans = _intact(offered, duration, dropped)
+    others = timeline.without((span.start, span.end) for span in offered)
+    for label, seconds in spans.totals().items():
+        if not rules.wants(label):
+            dropped[label, "not asked for"] += seconds
+
+    clips: list[Span] = []
+    taken = [(_ms(damage.start), _ms(damage.end)) for damage in timeline.damage]
+    for rank in range(1 + max(_RANKS.get(label, 0) for label in rules.labels or [NOISE])):
+        free = spans.without((start / 1000, end / 1000) for start, end in taken)
+        peers = [span for span in free if _RANKS.get(span.label, 0) == rank]
+        taken += [_interval(span) for span in others if _RANKS.get(span.label, 0) == rank]
+        for span, room in zip(peers, _rooms(peers, taken, duration), strict=True):
+            piece = _piece(span, room, timeline, rules)
+            taken.append(piece.claim)
+            if rules.wants(span.label):
+                clips += _clips(piece, timeline, rules, tape, dropped)
+    return sorted(clips), dropped
+
+
+def _ms(seconds: float) -> int:
+    return round(min(seconds * 1000, _ENDLESS))
+
+
+def _interval(span: Span) -> Interval:
+    return _ms(span.start), _ms(span.end)
+
+
+def _intact(timeline: Timeline, duration: int, dropped: Dropped) -> Timeline:
+    """The spans on whole milliseconds, without what is damaged or past the recording's end."""
+    spans = (replace(s, start=_ms(s.start) / 1000, end=_ms(s.end) / 1000) for s in timeline)
+    whole = Timeline(tuple(spans))
+    heard = whole.crop(0, duration / 1000)
+    intact = heard.without((_ms(d.start) / 1000, _ms(d.end) / 1000) for d in timeline.damage)
+    # Rounding alone may put a span's end just past the recording's.
+    for reason, more, less, slack in (
+        ("past the end", whole, heard, 20),
+        ("damaged", heard, intact, 0),
+    ):
+        left = less.totals()
+        for label, seconds in more.totals().items():
+            if (lost := _ms(seconds - left.get(label, 0))) > slack:
+                dropped[label, reason] += lost / 1000
+    return intact
+
+
+def _rooms(spans: Sequence[Span], taken: Sequence[Interval], duration: int) -> list[Interval]:
+    """How far each span may reach either way. Two of them halve the gap between them."""
+    stretches = [(*_interval(span), True) for span in spans] + [(*pair, False) for pair in taken]
+    limits = []
+    reached, after_span = 0, False
+    for start, end, is_span in [*sorted(stretches), (duration, duration, False)]:
+        if after_span and is_span:
+            limits += [(reached + start) // 2] * 2
+        elif after_span:
+            limits.append(max(min(start, duration), reached))
+        elif is_span:
+            limits.append(min(reached, start))
+        reached, after_span = max(reached, end), is_span
+    return list(zip(limits[::2], limits[1::2], strict=True))
+
+
+def _piece(span: Span, room: Interval, timeline: Timeline, rules: Rules) -> _Piece:
+    start, end = _interval(span)
+    first, last = -(-start // FRAME), end // FRAME
+    may_split = end - start > _ms(rules.max_duration) or rules.max_pause is not None
+    phrases = None
+    if first < last and rules.trims(span.label):
+        reach = first + -room[0] // FRAME, room[1] // FRAME - last
+        phrases = find_phrases(timeline.levels, first, last, *reach)
+        start, end = int(phrases.onsets[0]) * FRAME, int(phrases.offsets[-1]) * FRAME
+    elif first < last and may_split and rules.wants(span.label):
+        phrases = find_phrases(timeline.levels, first, last)
+    pad = _ms(rules.pad)
+    return _Piece(span, (start, end), (max(room[0], start - pad), min(room[1], end + pad)), phrases)
+
+
+def _clips(
+    piece: _Piece, timeline: Timeline, rules: Rules, tape: Tape | None, dropped: Dropped
+) -> Iterator[Span]:
+    """One piece's clips. The rest of its span is counted in `dropped`."""
+    label, (reached, last) = piece.span.label, _interval(piece.span)
+
+    def drop(until: int, reason: str) -> None:
+        nonlocal reached
+        if (lost := min(until, last) - reached) > 0:
+            dropped[label, reason] += lost / 1000
+            reached += lost
+
+    stretches = _stretches(piece, rules)
+    after_long_pause = {start for start, _ in stretches[1:]}
+    parts = _parts(piece, stretches, rules, tape)
+    middles = [(one.end + other.start) // 2 for one, other in pairwise(parts)]
+    for part, room in zip(parts, pairwise([piece.claim[0], *middles, piece.claim[1]]), strict=True):
+        gap = "long pause" if part.start in after_long_pause else "trimmed"
+        confidence = _confidence(timeline, piece.span, part)
+        if part.fits and confidence >= rules.min_confidence:
+            start, end = _padded(part, room, rules)
+            drop(start, gap)
+            reached = max(reached, end)
+            yield Span(start / 1000, end / 1000, label, confidence)
         else:
-            wanted.append(span)
-
-    clips = []
-    for span, (before, after) in zip(wanted, _room(wanted, barred, duration), strict=True):
-        lead, tail = min(rules.pad, before), min(rules.pad, after)
-        times = [span.start, span.end]
-        if span.duration > rules.max_duration + SLACK:
-            times = split(span, timeline.levels, rules.min_duration, rules.max_duration, lead, tail)
-        if times[-1] < span.end - SLACK:
-            dropped[span.label, "too short"] += span.end - times[-1]
-            tail = 0.0
-        for start, end in pairwise(times):
-            pads = lead * (start == times[0]), tail * (end == times[-1])
-            # Padding gives way where it would make a clip too long.
-            share = min(1, max(0, rules.max_duration - (end - start)) / (sum(pads) or 1))
-            clips.append(replace(span, start=start - share * pads[0], end=end + share * pads[1]))
-    return clips, dropped
+            drop(part.start, gap)
+            drop(part.end, "low confidence" if part.fits else "too short")
+    drop(last, "trimmed")
 
 
-def _pieces(timeline: Timeline, duration: float) -> Iterator[tuple[Span, str | None]]:
-    """The spans, cut where sound audio starts or ends, each with what is wrong with its audio."""
-    edges: list[float] = []  # damage lies between each even one and the next
-    for start, end in sorted((damage.start, damage.end) for damage in timeline.damage):
-        if edges and start <= edges[-1]:
-            edges[-1] = max(edges[-1], end)
-        else:
-            edges += [start, end]
-    for span in timeline:
-        first, last = bisect_right(edges, span.start), bisect_right(edges, span.end)
-        times = [span.start, *edges[first:last], span.end]
-        for index, (start, end) in enumerate(pairwise(times), first):
-            if end > duration + 0.02:  # the last level may stand for less or more than 10 ms
-                yield replace(span, start=max(start, duration), end=end), "past the end"
-                end = duration
-            if end > start:
-                yield replace(span, start=start, end=end), "damaged" if index % 2 else None
+def _stretches(piece: _Piece, rules: Rules) -> list[Interval]:
+    """The piece's sound without the pauses that are too long."""
+    (start, end), phrases = piece.sound, piece.phrases
+    if not phrases or rules.max_pause is None or piece.span.label in _RANKS:
+        return [piece.sound]
+    long = phrases.pauses * FRAME > _ms(rules.max_pause)
+    stops, resumes = (times[long].tolist() for times in gaps(phrases))
+    return list(zip([start, *resumes], [*stops, end], strict=True))
 
 
-def _room(
-    wanted: Sequence[Span], barred: Sequence[tuple[float, float]], duration: float
-) -> list[tuple[float, float]]:
-    """The silent or unlabelled seconds before and after each span. Two clips halve a gap."""
-    stretches = sorted(
-        [(span.start, span.end, True) for span in wanted] + [(*times, False) for times in barred]
-    )
-    sides = []
-    reached, after_clip = 0.0, False
-    for start, end, is_clip in [*stretches, (duration, duration, False)]:
-        gap = max(0.0, start - reached) / (2 if is_clip and after_clip else 1)
-        sides += [gap] * (after_clip + is_clip)
-        reached, after_clip = max(reached, end), is_clip
-    return list(zip(sides[::2], sides[1::2], strict=True))
+def _parts(piece: _Piece, stretches: list[Interval], rules: Rules, tape: Tape | None) -> list[Part]:
+    """The stretches, with those that are too long divided."""
+    shortest, longest = _ms(rules.min_duration), _ms(rules.max_duration)
+    if not piece.phrases or all(end - start <= longest for start, end in stretches):
+        return [Part(start, end, end - start >= shortest) for start, end in stretches]
+    has_voice = piece.span.label not in (MUSIC, NOISE, SILENCE)
+    pauses = find_pauses(piece.phrases, tape if has_voice else None, longest)
+    if not rules.trims(piece.span.label):
+        middles = (pauses.stops + pauses.resumes) // 2
+        pauses = pauses._replace(stops=middles, resumes=middles)
+    limits = shortest, longest, _ms(rules.pad)
+    return [part for stretch in stretches for part in divide(*stretch, pauses, *limits)]
+
+
+def _padded(part: Part, room: Interval, rules: Rules) -> Interval:
+    """Padding stays within `room`, and gives way where a clip would be too long."""
+    lead, tail = (min(_ms(rules.pad), free) for free in (part.start - room[0], room[1] - part.end))
+    spare = min(lead + tail, _ms(rules.max_duration) - (part.end - part.start))
+    lead = lead * spare // max(1, lead + tail)
+    return part.start - lead, part.end + spare - lead
+
+
+def _confidence(timeline: Timeline, span: Span, part: Part) -> float:
+    """The label's mean probability in the part, or else the span's confidence."""
+    known = timeline.probabilities
+    if known is None or span.label == SILENCE or span.label not in known.labels:
+        return span.confidence
+    return round(float(known.of(span.label, part.start / 1000, part.end / 1000).mean()), 4)

@@ -54,12 +54,12 @@ def test_every_label_but_silence_is_exported_unless_labels_are_given():
         ("....sss....", (), [(0.2, 0.9)]),
         ("    sss    ", (), [(0.2, 0.9)]),
         (".sss.", (), [(0, 0.5)]),
-        ("mm.sssnn", ("speech",), [(0.2, 0.6)]),
+        ("mm.sssnn", ("speech",), [(0.25, 0.8)]),
         ("sss..sss", (), [(0, 0.4), (0.4, 0.8)]),
-        ("sss..", ("speech", "silence"), [(0, 0.3), (0.3, 0.5)]),
+        ("sss..", ("speech", "silence"), [(0, 0.5)]),
     ],
 )
-def test_padding_takes_only_silence_that_nothing_else_has(text, labels, expected):
+def test_padding_takes_only_background_that_nothing_else_has(text, labels, expected):
     assert times(text, pad=0.2, labels=labels) == expected
 
 
@@ -132,12 +132,14 @@ def test_words_stay_whole(seed):
 def test_any_plan_keeps_its_limits_and_accounts_for_all_speech(seed):
     rng = np.random.default_rng(seed)
     text = "".join("sss,mn. "[rng.integers(8)] * rng.integers(1, 90) for _ in range(40))
-    damage = [(at, at + rng.random()) for at in rng.uniform(0, len(text) / 10, 3)]
+    damage = [
+        (at, at + rng.integers(99) / 100) for at in rng.uniform(0, len(text) / 10, 3).round(3)
+    ]
     recording = timeline(text, damage)
-    least = rng.uniform(0, 4)
-    limits = {"min_duration": least, "max_duration": least + rng.uniform(0.1, 8)}
+    least = round(rng.uniform(0, 4), 3)
+    limits = {"min_duration": least, "max_duration": least + round(rng.uniform(0.1, 8), 3)}
     clips, _ = plan(recording, rules(labels=("speech",), pad=rng.uniform(0, 2), **limits))
-    barred = damage + [(s.start, s.end) for s in recording if s.label in ("music", "noise")]
+    barred = damage + [(s.start, s.end) for s in recording if s.label == "music"]
     assert all(a.end <= b.start + 1e-9 for a, b in pairwise(clips))
     for clip in clips:
         assert least - 1e-5 <= clip.duration <= limits["max_duration"] + 1e-5

@@ -1,0 +1,13 @@
+"""The built-in measures."""
+
+import smd_core as smd
+
+
+@smd.hookimpl
+def smd_measures() -> dict[str, object]:
+    from .amplitude import clipping, loudness
+    from .content import music, speech_ratio
+    from .spectrum import bandwidth, snr
+
+    measures = snr, bandwidth, loudness, clipping, speech_ratio, music
+    return {measure.__name__: measure for measure in measures}
