@@ -1,6 +1,6 @@
 """The three things that `smd_writers` may return."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,11 +36,17 @@ class ManifestFormat:
     each file that it needs. `clips` may be iterated again.
 
     `by_recording` promises that each file is its recordings' lines, one recording after another in
-    the order of their ids. smd then asks only for the recordings that have changed.
+    the order of their ids. smd then asks only for the recordings that have changed, and the
+    writer must yield the same paths whatever the clips.
+
+    `layouts` are those whose clips it can describe. In `offsets`, a clip has the columns
+    `source_duration`, `source_sample_rate` and `source_channels`, and unless they are 0,
+    `source_track` and `source_delay`: the `track` and `delay` of the source's `Audio`.
     """
 
     write: Callable[[Iterable["Clip"], Path], Iterator[tuple[str, Iterable[str]]]]
     by_recording: bool = False
+    layouts: Collection[str] = ("files",)
 
 
 @dataclass(frozen=True)

@@ -202,7 +202,8 @@ def _manifest(trial: _Trial) -> dict[str, str]:
         "confidence": 0.9, "level": -20.0, "chapter": None, "sample_rate": 16000, "channels": 1,
         "frames": 32000, "bits": 16,
     }  # fmt: skip
-    files = {name: "".join(lines) for name, lines in trial.plugin.thing.write([row], trial.folder)}
+    clips = [Clip.from_row(row, trial.folder)]
+    files = {name: "".join(lines) for name, lines in trial.plugin.thing.write(clips, trial.folder)}
     for name in files:
         _require(
             (trial.folder / name).resolve().is_relative_to(trial.folder.resolve()),

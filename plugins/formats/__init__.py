@@ -7,9 +7,11 @@ import smd_core as smd
 def smd_writers() -> dict[str, object]:
     from . import (
         audacity,
+        audiofolder,
         json_labels,
         kaldi,
-        manifests,
+        lhotse,
+        nemo,
         peers,
         players,
         rttm,
@@ -18,6 +20,7 @@ def smd_writers() -> dict[str, object]:
     )
     from .audio import AUDIO_FORMATS
 
+    every_layout = ("files", "tar", "offsets")
     return {
         "audacity": smd.LabelFormat(".labels.txt", audacity.write, audacity.read),
         "csv": smd.LabelFormat(".csv", spreadsheet.write, spreadsheet.read),
@@ -30,9 +33,9 @@ def smd_writers() -> dict[str, object]:
         "pyaudioanalysis": smd.LabelFormat(
             ".segments", peers.write_pyaudioanalysis, peers.read_pyaudioanalysis
         ),
-        "kaldi": smd.ManifestFormat(kaldi.write),
-        "lhotse": smd.ManifestFormat(manifests.write_lhotse),
-        "nemo": smd.ManifestFormat(manifests.write_nemo),
-        "audiofolder": smd.ManifestFormat(manifests.write_audiofolder),
+        "kaldi": smd.ManifestFormat(kaldi.write, layouts=every_layout),
+        "lhotse": smd.ManifestFormat(lhotse.write, by_recording=True, layouts=every_layout),
+        "nemo": smd.ManifestFormat(nemo.write, by_recording=True, layouts=every_layout),
+        "audiofolder": smd.ManifestFormat(audiofolder.write),
         **AUDIO_FORMATS,
     }

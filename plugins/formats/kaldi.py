@@ -1,72 +1,102 @@
 """Kaldi's data directory."""
 
 import math
-import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
-from .manifests import Files, Row, duration
+import smd_core as smd
 
-_LINES = {
-    "wav.scp": "id || ' ' || audio",
-    "reco2dur": "id || ' ' || seconds",
-    "utt2dur": "id || ' ' || seconds",
-    "segments": "id || ' ' || id || ' 0 ' || seconds",
-    "utt2spk": "id || ' ' || speaker",
-    "utt2label": "id || ' ' || label",
-    "text": "id",
-}
+from . import shell
+from .clip_columns import Files, as_text, duration, other_columns, stream_name
+
+_ALWAYS = ("wav.scp", "reco2dur", "segments", "text", "utt2spk", "utt2dur", "utt2label")
+_RESERVED = ("spk", "dur", "lang", "uniq", "warp", "num_frames")  # Kaldi reads these utt2 files
+_UNKNOWN_LANGUAGE = "und"
 
 
-def write(rows: Iterable[Row], folder: Path) -> Files:
-    """A Kaldi data directory in kaldi/, with the recording as speaker and labels in utt2label."""
+def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
+    """A Kaldi data directory in kaldi/, with a file utt2NAME for each further column."""
     import sqlite3
 
     folder = folder.resolve()
+    names = dict.fromkeys(_ALWAYS)
+
+    def entries() -> Iterator[tuple[str, str, str]]:
+        for clip in clips:
+            for name, key, value in _entries(clip, folder):
+                if (name, value) != ("utt2lang", _UNKNOWN_LANGUAGE):  # it lists every clip or none
+                    names[name] = None
+                yield name, key, value
+
     # Kaldi needs byte order. A nameless database sorts on disk, in flat memory.
-    with closing(sqlite3.connect("")) as clips:
-        clips.execute(
-            "CREATE TABLE clip (id PRIMARY KEY, speaker, audio, seconds, label) WITHOUT ROWID"
-        )
-        clips.executemany(
-            "INSERT INTO clip VALUES (?, ?, ?, ?, ?)", (_clip(row, folder) for row in rows)
-        )
+    with closing(sqlite3.connect("")) as table:
+        table.execute("CREATE TABLE line (file, key, value, PRIMARY KEY (file, key)) WITHOUT ROWID")
+        table.executemany("INSERT OR IGNORE INTO line VALUES (?, ?, ?)", entries())
 
-        def select(columns: str) -> sqlite3.Cursor:
-            return clips.execute(f"SELECT {columns} FROM clip ORDER BY id")
+        def select(name: str) -> sqlite3.Cursor:
+            return table.execute("SELECT key, value FROM line WHERE file = ? ORDER BY key", [name])
 
-        for name, columns in _LINES.items():
-            yield f"kaldi/{name}", (f"{line}\n" for (line,) in select(columns))
-        yield "kaldi/spk2utt", _inverse(select("speaker, id"))
+        for name in names:
+            yield f"kaldi/{name}", (f"{key} {value}".rstrip() + "\n" for key, value in select(name))
+        yield "kaldi/spk2utt", _inverse(select("utt2spk"))
 
 
-def _clip(row: Row, folder: Path) -> tuple[str, ...]:
-    seconds = math.ceil(duration(row) * 1e6) / 1e6  # rounded up, as some readers truncate
-    label = re.sub(r"\s+", "_", row["label"])
-    speaker = row["id"].rpartition("-")[0]
-    return row["id"], speaker, _audio(row, f"{folder}/{row['path']}"), f"{seconds:.6f}", label
+def _entries(clip: smd.Clip, folder: Path) -> Iterator[tuple[str, str, str]]:
+    """The file, key and value of each line for one clip."""
+    known = _name(as_text(clip.speaker).strip())
+    speaker, utterance = (known, f"{known}-{clip.id}") if known else (stream_name(clip), clip.id)
+    if clip.layout == "offsets":
+        recording, start, length = stream_name(clip), clip.start, clip.source_duration
+    else:
+        recording, start, length = clip.id, 0.0, duration(clip)
+    end = min(start + duration(clip), length)
+    yield "wav.scp", recording, _audio(clip, folder)
+    yield "reco2dur", recording, _seconds(length)
+    yield "segments", utterance, f"{recording} {_seconds(start)} {_seconds(end)}"
+    yield "text", utterance, _words(clip.text)
+    yield "utt2spk", utterance, speaker
+    yield "utt2dur", utterance, _seconds(end - start)
+    yield "utt2lang", utterance, _words(clip.language, "_") or _UNKNOWN_LANGUAGE
+    for column, value in other_columns(clip, _RESERVED).items():
+        if words := _words(value, "_" if column == "label" else " "):
+            yield f"utt2{_name(column)}", utterance, words
 
 
-def _audio(row: Row, path: str) -> str:
+def _audio(clip: smd.Clip, folder: Path) -> str:
     """The clip itself if it is mono 16-bit WAV, or else a command that makes it so."""
-    word = _shell_word(path)
-    if word == path and path.endswith(".wav") and (row["channels"], row["bits"]) == (1, 16):
+    path = shell.location(clip, folder)
+    is_ready = clip.layout == "files" and (clip.channels, clip.bits) == (1, 16)
+    if is_ready and path.endswith(".wav") and shell.word(path) == path:
         return path
-    return f"ffmpeg -nostdin -v error -i {word} -ac 1 -c:a pcm_s16le -bitexact -f wav - |"
+    return f"{shell.as_wav(clip, folder, 'pcm_s16le', mono=True)} |"
 
 
-def _shell_word(path: str) -> str:
-    if path.isprintable() and "~" not in path:
-        return shlex.quote(path)
-    # wav.scp can hold neither a line break nor a tilde, so the shell spells them out.
-    octal = re.sub(rb"[^\w/.-]", lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path))
-    return f"\"$(printf '{octal.decode()}')\""
+def _name(text: str) -> str:
+    """Any text as a word of its own, all of whose characters sort after a hyphen.
+
+    SPEAKER-ID then sorts as SPEAKER does. A hyphen becomes a dot, and other signs become =XX.
+    """
+
+    def spell(found: re.Match[str]) -> str:
+        sign = found[0]
+        if sign.isprintable() and not sign.isascii():
+            return sign
+        return "." if sign == "-" else "".join(f"={byte:02X}" for byte in sign.encode())
+
+    return re.sub(r"\W", spell, text)
+
+
+def _words(value: object, between: str = " ") -> str:
+    return between.join(as_text(value).split())
+
+
+def _seconds(time: float) -> str:
+    return f"{math.ceil(round(time * 1e6, 3)) / 1e6:.6f}"  # rounded up, as some readers truncate
 
 
 def _inverse(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
-    for speaker, own in groupby(pairs, key=lambda pair: pair[0]):
-        yield f"{speaker} {' '.join(clip for _, clip in own)}\n"
+    for speaker, own in groupby(pairs, key=lambda pair: pair[1]):
+        yield f"{speaker} {' '.join(utterance for utterance, _ in own)}\n"

@@ -62,6 +62,45 @@ def encode(kind, start=0, end=SECONDS, rate=48000, layout="mono", clock=0, **opt
     return file.getvalue()
 
 
+CODECS = {
+    "matroska": ("mpeg4", "aac"),
+    "webm": ("libvpx", "libopus"),
+    "mp4": ("mpeg4", "aac"),
+    "mov": ("mpeg4", "pcm_s16le"),
+    "mpegts": ("mpeg2video", "mp2"),
+    "flv": ("flv", "aac"),
+}
+TRACK_SECONDS, FRAME_RATE = 4, 10
+
+
+def mux(muxer, *starts, video=0, tags=({}, {})):
+    """A track from each of `starts`, the second playing SIGNAL backwards, and a video."""
+    file, packets = io.BytesIO(), []
+    with av.open(file, "w", muxer) as container:
+        tracks = [container.add_stream(CODECS[muxer][1], RATE, layout="mono") for _ in starts]
+        for track, own in zip(tracks, tags, strict=False):
+            track.metadata.update(own)
+        if video is not None:
+            picture = container.add_stream(CODECS[muxer][0], FRAME_RATE, width=16, height=16)
+            for number in range(
+                int(video * FRAME_RATE), int((max(starts) + TRACK_SECONDS) * FRAME_RATE)
+            ):
+                frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), "u1"))
+                frame.pts = number
+                packets += picture.encode(frame)
+            packets += picture.encode(None)
+        for track, start, signal in zip(tracks, starts, (SIGNAL, SIGNAL[::-1]), strict=False):
+            for at in range(0, TRACK_SECONDS * RATE, 1000):
+                frame = av.AudioFrame.from_ndarray(
+                    signal[None, at : at + 1000].astype("f4"), "flt", "mono"
+                )
+                frame.sample_rate, frame.pts = RATE, round(start * RATE) + at
+                packets += track.encode(frame)
+            packets += track.encode(None)
+        container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    return file.getvalue()
+
+
 class Trickle:
     """An unbuffered pipe that hands over few bytes at a time."""
 

@@ -1,53 +1,15 @@
 """Videos whose sound starts late, and files with several audio tracks."""
 
 import contextlib
-import io
 import warnings
 
-import av
 import numpy as np
 import pytest
-from reading_helpers import RATE, SIGNAL, Heard, Trickle
+from reading_helpers import CODECS, RATE, SIGNAL, Heard, Trickle, mux
 
 import smd_core as smd
 from smd_core.audio.source import open_audio
 from smd_core.registry import Step, as_registry
-
-CODECS = {
-    "matroska": ("mpeg4", "aac"),
-    "webm": ("libvpx", "libopus"),
-    "mp4": ("mpeg4", "aac"),
-    "mov": ("mpeg4", "pcm_s16le"),
-    "mpegts": ("mpeg2video", "mp2"),
-    "flv": ("flv", "aac"),
-}
-SECONDS, FRAME_RATE = 4, 10
-
-
-def mux(muxer, *starts, video=0, tags=({}, {})):
-    """A track from each of `starts`, the second playing SIGNAL backwards, and a video."""
-    file, packets = io.BytesIO(), []
-    with av.open(file, "w", muxer) as container:
-        tracks = [container.add_stream(CODECS[muxer][1], RATE, layout="mono") for _ in starts]
-        for track, own in zip(tracks, tags, strict=False):
-            track.metadata.update(own)
-        if video is not None:
-            picture = container.add_stream(CODECS[muxer][0], FRAME_RATE, width=16, height=16)
-            for number in range(int(video * FRAME_RATE), int((max(starts) + SECONDS) * FRAME_RATE)):
-                frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), "u1"))
-                frame.pts = number
-                packets += picture.encode(frame)
-            packets += picture.encode(None)
-        for track, start, signal in zip(tracks, starts, (SIGNAL, SIGNAL[::-1]), strict=False):
-            for at in range(0, SECONDS * RATE, 1000):
-                frame = av.AudioFrame.from_ndarray(
-                    signal[None, at : at + 1000].astype("f4"), "flt", "mono"
-                )
-                frame.sample_rate, frame.pts = RATE, round(start * RATE) + at
-                packets += track.encode(frame)
-            packets += track.encode(None)
-        container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
-    return file.getvalue()
 
 
 @pytest.fixture

@@ -1,0 +1,52 @@
+"""The metadata of a Hugging Face audiofolder."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import smd_core as smd
+
+from .clip_columns import Files, as_text, duration, json_lines, other_columns, renamed
+
+
+def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
+    """The metadata.jsonl that makes the corpus a Hugging Face audiofolder."""
+    # `datasets` takes the columns and their types from the first rows, and fails on others later.
+    # So every row has every column, in one type, and the first row to fill a column moves up.
+    types: defaultdict[str, set[type]] = defaultdict(set)
+    first: dict[str, dict[str, Any]] = {}
+    for entry in map(_entry, clips):
+        for name, value in entry.items():
+            if not types[name] and value is not None:
+                first[entry["id"]] = entry
+            if value is not None:
+                types[name].add(type(value))
+
+    def typed(entry: dict[str, Any]) -> dict[str, Any]:
+        return {name: _as_one_type(entry.get(name), kinds) for name, kinds in types.items()}
+
+    rest = (_entry(clip) for clip in clips if clip.id not in first)
+    yield "metadata.jsonl", json_lines(map(typed, chain(first.values(), rest)))
+
+
+def _entry(clip: smd.Clip) -> dict[str, Any]:
+    if clip.layout != "files":
+        raise smd.UsageError(
+            f"an audiofolder needs a file for each clip, not --layout {clip.layout}"
+        )
+    entry = {"file_name": clip.file, "id": clip.id, "duration": duration(clip)}
+    for name, value in other_columns(clip).items():
+        is_audio = name == "audio" or f"_{name}".endswith(("_file_name", "_file_names"))
+        entry[renamed(name, clip) if is_audio else name] = value
+    for name in ("text", "speaker", "language"):
+        if clip.get(name) is not None:
+            entry[name] = as_text(clip[name])
+    return entry | {"chapter": clip.chapter or ""}
+
+
+def _as_one_type(value: Any, kinds: set[type]) -> Any:
+    if value is None or kinds in ({int}, {bool}):
+        return value
+    return float(value) if kinds <= {int, float} else as_text(value)

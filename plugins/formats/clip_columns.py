@@ -1,0 +1,58 @@
+"""What the manifests share about a clip."""
+
+import json
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import Any
+
+import smd_core as smd
+
+Files = Iterator[tuple[str, Iterable[str]]]
+
+_ORIGIN = ("source", "start", "end", "label", "confidence", "level", "chapter", "track", "channel")
+_PLACED = ("text", "language")  # each format has its own place for these, as for the speaker
+
+
+def duration(clip: smd.Clip) -> float:
+    """The clip's length to the sample."""
+    return clip.frames / clip.sample_rate
+
+
+def stream_name(clip: smd.Clip) -> str:
+    """The id without its times: the recording, with the track and channel if they were picked."""
+    return clip.id.partition("-")[0]
+
+
+def other_columns(clip: smd.Clip, reserved: Container[str] = ()) -> dict[str, Any]:
+    """Where the clip is from, and what measures and users added, except text and language.
+
+    A column whose name the format has `reserved` gets an underscore at its end.
+    """
+    columns = {name: clip[name] for name in _ORIGIN}
+    for name, value in clip.columns.items():
+        if name not in _PLACED:
+            columns[renamed(name, clip) if name in reserved else name] = value
+    return columns
+
+
+def renamed(name: str, taken: Container[str]) -> str:
+    """`name` with as many underscores at its end as make it new."""
+    name += "_"
+    return renamed(name, taken) if name in taken else name
+
+
+def as_text(value: object) -> str:
+    """A value as valid Unicode: JSON if it is no string, and nothing if it is None."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="replace").decode()
+
+
+def given_text(**values: object) -> dict[str, str]:
+    """Those of `values` that are not empty, as text."""
+    return {key: text for key, value in values.items() if (text := as_text(value))}
+
+
+def json_lines(entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """JSON Lines in ASCII, since NeMo and Lhotse read in the locale's encoding."""
+    return (json.dumps(entry) + "\n" for entry in entries)

@@ -1,0 +1,40 @@
+"""NeMo's manifest."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import smd_core as smd
+
+from . import shell
+from .clip_columns import Files, as_text, duration, given_text, json_lines, other_columns
+
+_RESERVED = ("audio_filepath", "audio_filename", "audio_file", "tar_filepath", "offset", "lang")
+
+
+def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
+    """NeMo's manifest as nemo.jsonl, with `text`, `label` and every other column."""
+    yield "nemo.jsonl", json_lines(map(_entry, clips))
+
+
+def _entry(clip: smd.Clip) -> dict[str, Any]:
+    return {
+        **_audio(clip),
+        "duration": duration(clip),
+        "text": as_text(clip.text),
+        **given_text(speaker=clip.speaker, lang=clip.language),
+        "id": clip.id,
+        **other_columns(clip, _RESERVED),
+    }
+
+
+def _audio(clip: smd.Clip) -> dict[str, Any]:
+    if clip.layout == "files":
+        return {"audio_filepath": clip.file}
+    if clip.layout == "tar":  # a tarred dataset looks its entries up by the member's name
+        return {"audio_filepath": f"{clip.id}.flac", "tar_filepath": clip.file}
+    if track := shell.source_track(clip):
+        raise smd.UsageError(
+            f"a NeMo manifest cannot point into track {track} of {clip.source}; use --layout files"
+        )
+    return {"audio_filepath": clip.source, "offset": max(0, clip.start - shell.source_delay(clip))}
