@@ -19,7 +19,7 @@ def location(clip: smd.Clip, folder: Path) -> str:
 def tar_member(clip: smd.Clip, folder: Path) -> str:
     """Print the bytes of a clip that is in a tar file."""
     path = word(location(clip, folder))
-    return f"tail -c +{clip.tar_offset + 1} {path} | head -c {clip.tar_size}"
+    return f"tail -c +{clip.tar_offset + 1} {path} | head -c {clip.tar_size:d}"
 
 
 def as_wav(clip: smd.Clip, folder: Path, codec: str, *, mono: bool) -> str:
