@@ -79,7 +79,6 @@ def smd() -> None:
 
 def main() -> None:
     blas.start_no_threads()
-    gc.set_threshold(50_000)  # importing makes many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.simplefilter("always", SmdWarning)

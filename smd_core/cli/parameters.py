@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,7 +69,13 @@ def pipeline_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_model(
         pipeline: str, overrides: dict[str, Any], plugins: tuple[str, ...], **others: Any
     ) -> None:
-        command(model=smd.load(pipeline, set=overrides, plugins=plugins), **others)
+        # Loading imports many objects and leaves no garbage. The work afterwards needs the
+        # collector, which alone frees the buffers of each PyAV encoder and resampler.
+        gc.disable()
+        model = smd.load(pipeline, set=overrides, plugins=plugins)
+        gc.freeze()
+        gc.enable()
+        command(model=model, **others)
 
     return with_model
 

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -130,3 +131,18 @@ def test_spans_may_be_a_folder(cli, show, tmp_path):
     assert cli(*arguments).returncode == 0
     rows = recording_in(tmp_path / "page.html")["spans"]
     assert rows == [[0, 1, "", None], [1, 2, "speech", None], [2, 3, "", None]]
+
+
+def test_the_command_frees_each_piece_s_encoder_as_it_goes(tmp_path):
+    """PyAV's filter graphs are reference cycles, and each holds about 100 kB."""
+    soundfile.write(tmp_path / "long.wav", np.zeros(400 * RATE, np.int16), RATE)
+    script = """
+import atexit, gc, smd_core.cli, smd_core.review_page.preview as preview
+preview.PIECE_SECONDS = 1
+atexit.register(lambda: print(sum(type(o).__name__ == "Graph" for o in gc.get_objects())))
+atexit.register(gc.unfreeze)
+smd_core.cli.main()
+"""
+    command = [sys.executable, "-c", script, "review", "long.wav", "-p", "med", "-o", "page.html"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+    assert int(result.stdout.split()[-1]) < 100
