@@ -17,6 +17,7 @@ from .batch.runner import BatchError as BatchError
 from .corpus.build import Export as Export
 from .corpus.build import export_clips as export_clips
 from .corpus.clip import Clip as Clip
+from .corpus.corpus import Corpus as Corpus
 from .engine.chunks import Chunk as Chunk
 from .engine.chunks import Window as Window
 from .engine.declaration import feature as feature

@@ -4,18 +4,19 @@ import functools
 import pickle
 import warnings
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import cloudpickle
 
-from smd_core.batch.jobs import Event, Job, Outcome, Work, failure
+from smd_core.batch.job import Event, Job, Outcome, Task, failure
 from smd_core.errors import SmdWarning, UsageError
 
 AHEAD = 10_000  # jobs that the scheduler holds at a time
 
 
-def on_cluster(work: Work, jobs: Sequence[Job], address: str) -> Generator[Event, None, None]:
+def on_cluster(task: Task, jobs: Sequence[Job], address: str) -> Generator[Event, None, None]:
     try:
         import distributed
     except ImportError:
@@ -29,16 +30,15 @@ def on_cluster(work: Work, jobs: Sequence[Job], address: str) -> Generator[Event
     with client:
         if not client.nthreads():
             warnings.warn(f"{address} has no workers yet; waiting", SmdWarning, stacklevel=1)
-        shared = client.submit(bytes, cloudpickle.dumps(work), pure=False)
+        shared = client.submit(bytes, cloudpickle.dumps(task), pure=False)
         waiting = iter(jobs)
         running: dict[object, Job] = {}
         finished = dask.as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
             for job in islice(waiting, count):
-                recording = job.recording._replace(path=job.recording.path.absolute())
-                companion = job.companion and job.companion.absolute()
-                order = pickle.dumps(Job(recording, job.origin, companion))
+                recording = job.input._replace(path=job.input.path.absolute())
+                order = pickle.dumps(replace(job, input=recording))
                 future = client.submit(_perform, shared, order, pure=False)
                 running[future] = job
                 finished.add(future)
@@ -49,7 +49,7 @@ def on_cluster(work: Work, jobs: Sequence[Job], address: str) -> Generator[Event
             try:
                 outcome = future.result()
             except dask.KilledWorker:
-                outcome = Outcome(failure=failure(job.recording, "its workers crashed each time"))
+                outcome = Outcome(failure=failure(job.input, "its workers crashed each time"))
             except dask.CancelledError:
                 raise ConnectionError(f"lost the Dask scheduler at {address}") from None
             submit(1)
@@ -57,16 +57,16 @@ def on_cluster(work: Work, jobs: Sequence[Job], address: str) -> Generator[Event
 
 
 def _perform(shared: bytes, order: bytes) -> Outcome:
-    work = _load(shared)
-    if not work.staging.is_dir():
-        raise UsageError(f"the cluster's workers do not see {work.ledger.folder}; share it")
-    return work.perform(pickle.loads(order))
+    task = _load(shared)
+    if not task.staging.is_dir():
+        raise UsageError(f"the cluster's workers do not see {task.ledger.folder}; share it")
+    return task.perform(pickle.loads(order))
 
 
 @functools.lru_cache(maxsize=2)
-def _load(shared: bytes) -> Work:
+def _load(shared: bytes) -> Task:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
-    work: Work = pickle.loads(shared)
-    return work
+    task: Task = pickle.loads(shared)
+    return task

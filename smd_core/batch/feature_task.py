@@ -7,32 +7,29 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from numpy.lib import format as npy
 
 from smd_core.api import Features, stream_features
-from smd_core.batch.jobs import Task, Turn
+from smd_core.batch.folder_task import FolderTask
+from smd_core.batch.job import Job
 
 
-@dataclass(frozen=True)
-class Tabulating(Task):
+@dataclass(frozen=True, kw_only=True)
+class FeatureTask(FolderTask):
     format: str
-
-    kind = "features"
 
     def settings(self) -> object:
         return self.format
 
-    def run(self, turn: Turn) -> dict[str, Any]:
-        parts = stream_features(turn.source(), self.model, **self.reading(turn))
+    def write(self, job: Job) -> None:
+        reading = self.reading(job, self.channel, self.track)
+        parts = stream_features(job.source(), self.model, **reading)
         first = next(parts)
         write = {"npz": _write_npz, "csv": _write_csv}[self.format]
-        path = turn.outputs.add(f"{turn.job.origin.name}.features.{self.format}")
-        write(path, first, chain([first], parts))
-        return {}
+        write(job.outputs.add(f"{job.name}.features.{self.format}"), first, chain([first], parts))
 
 
 def _write_csv(path: Path, first: Features, parts: Iterator[Features]) -> None:

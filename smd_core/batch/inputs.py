@@ -2,22 +2,28 @@
 
 import hashlib
 import os
+import re
 import shutil
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from smd_core.audio.blocks import Pipe
 from smd_core.audio.source import is_audio
-from smd_core.batch.ledger import HOME, corpus_of, digest_of
+from smd_core.batch.ledger import HOME, Entry, Place, digest_of
 from smd_core.registry import Registry
 
 EXCERPT = 16384  # bytes
+_CLIP = re.compile(r"(.*)[/\\][^/\\]+[/\\]\w+_[0-9a-f]{16}\w*-[\d-]+\.\w+", re.DOTALL)
 
 
 class Recording(NamedTuple):
-    """One input. `source` identifies it, and `below` is its path below the folder searched."""
+    """One input. `source` is its real path, and `below` is its path below the folder searched.
+
+    `digest` is that of its content, once that is known.
+    """
 
     path: Path
     source: str
@@ -25,15 +31,27 @@ class Recording(NamedTuple):
     size: int
     modified: int
     raw_rate: int | None = None
+    digest: str = ""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.source, self.size, self.modified)
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.source.startswith("stdin:")
 
     def excerpt(self) -> str:
-        """A digest of a few places in the file, to know it again when it has moved."""
+        """A digest of a few places in the file. It quickly rules out that two files are equal."""
         digest = hashlib.sha256()
         with self.path.open("rb", buffering=0) as file:
             for third in range(3):
                 file.seek(third * self.size // 3)
                 digest.update(file.read(EXCERPT))
         return digest.hexdigest()[:16]
+
+    def digested(self) -> "Recording":
+        return self if self.digest else self._replace(digest=digest_of(self.path))
 
 
 def find_recordings(
@@ -71,8 +89,75 @@ def spool(pipe: Pipe | Path, path: Path) -> Recording:
             return spool(Pipe(named), path)
     with path.open("wb") as file:
         shutil.copyfileobj(pipe.file, file)
-    source = f"stdin:{digest_of(path)}"
-    return Recording(path, source, "stdin", path.stat().st_size, 0, pipe.raw_rate)
+    digest = digest_of(path)
+    source = f"stdin:{digest}"
+    if pipe.raw_rate:  # the same bytes at another rate are other audio
+        digest = hashlib.sha256(f"{digest} {pipe.raw_rate}".encode()).hexdigest()[:32]
+    return Recording(path, source, "stdin", path.stat().st_size, 0, pipe.raw_rate, digest)
+
+
+def identify(
+    recordings: Sequence[Recording], entries: Sequence[Entry], threads: int
+) -> list[Recording]:
+    """Fill in the digest of each recording that a record or another input may share.
+
+    A file that has not changed since it was recorded is not read. What is left without a digest is
+    certainly new, and is read by the worker that gets it.
+    """
+    cached = {place: entry.digest for entry in entries for place in entry.places if entry.digest}
+    known = [one._replace(digest=one.digest or cached.get(one.place, "")) for one in recordings]
+    unknown = {index: one for index, one in enumerate(known) if not one.digest}
+    if not unknown:
+        return known
+    samples = Counter((entry.places[0].size, entry.excerpt) for entry in entries)
+    sizes = Counter([size for size, _ in samples] + [one.size for one in unknown.values()])
+    sampled = {}
+    for index, one in unknown.items():
+        if sizes[one.size] > 1:
+            with suppress(OSError):  # its own job reports this
+                sampled[index] = one.size, one.excerpt()
+    samples.update(sampled.values())
+
+    def digest(index: int) -> None:
+        with suppress(OSError):
+            known[index] = known[index].digested()
+
+    if alike := [index for index in sampled if samples[sampled[index]] > 1]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(digest, alike))
+    return known
+
+
+def is_made_from(entry: Entry, recording: Recording) -> bool:
+    """Whether a record is that of an identified recording.
+
+    A record of format 1 has only an excerpt. If its own file is still in place, that decides.
+    """
+    if entry.digest or not recording.digest:
+        return bool(recording.digest) and entry.digest == recording.digest
+    (place,) = entry.places
+    if (place.size, entry.excerpt) != (recording.size, recording.excerpt()):
+        return False
+    if place != recording.place and is_still_at(place):
+        return digest_of(Path(place.source)) == recording.digest
+    return True
+
+
+def is_still_at(place: Place) -> bool:
+    """Whether the file that was seen at a place is there unchanged."""
+    try:
+        status = Path(place.source).stat()
+    except OSError:
+        return False
+    return (status.st_size, status.st_mtime_ns) == (place.size, place.modified)
+
+
+def corpus_of(source: str) -> str | None:
+    """The corpus that a file is a clip of, if it is one."""
+    match = _CLIP.fullmatch(source)
+    return match[1] if match and Path(match[1], HOME, "clips").is_dir() else None
 
 
 _File = tuple[Path, str, str]  # path, source, below

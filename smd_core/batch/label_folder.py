@@ -1,57 +1,92 @@
 """Which label file in a folder belongs to which recording."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from smd_core.batch import names as naming
-from smd_core.batch.inputs import Recording
-from smd_core.batch.label_task import Labelling
-from smd_core.batch.ledger import Ledger, folded
-from smd_core.errors import InputError, UsageError
+from smd_core.batch.inputs import Recording, is_made_from
+from smd_core.batch.ledger import Entry, Ledger, digest_of, name_key
+from smd_core.errors import InputError
 from smd_core.labels.lookup import labels_named
 from smd_core.registry import Registry
+from smd_core.spans import Span
+
+KIND = "segment"
 
 
-def label_files(
-    spans: Path, registry: Registry, recordings: Sequence[Recording]
-) -> Callable[[int], Path]:
-    """Look under the name that `smd segment` gave its content there, or else under a free one."""
-    if not spans.is_dir():
-        if len(recordings) > 1:
-            raise UsageError(f"{spans} labels one recording; for several, give a folder")
-        return lambda index: spans
-    origins = list(Ledger(spans, Labelling.kind).origins())
-    owners = {folded(origin.name): origin for origin in origins}
-    unchanged, alike = defaultdict(list), defaultdict(list)
-    for origin in sorted(origins):
-        unchanged[origin.source, origin.size, origin.modified].append(origin)
-        for depth in naming.TAILS:
-            alike[origin.size, origin.excerpt, naming.tail(origin.source, depth)].append(origin)
-    fresh = naming.assign_names(recordings, naming.paths)
+class LabelFile(NamedTuple):
+    """`starts_with_sound` says that its times count from the first sound, as those of 0.1.0 do."""
 
-    def given_names(one: Recording) -> Iterator[str]:
-        yield from (origin.name for origin in unchanged[one.source, one.size, one.modified])
-        excerpt = one.excerpt() if origins else ""
-        for depth in naming.TAILS:
-            same = alike[one.size, excerpt, naming.tail(one.source, depth)]
-            yield from (o.name for o in sorted(same, key=lambda o: o.source != one.source))
+    path: Path
+    starts_with_sound: bool = False
 
-    def find(index: int) -> Path:
-        one, name = recordings[index], fresh[index]
-        usual = [name + one.path.suffix, name]
-        for candidate in chain(given_names(one), (n for n in usual if folded(n) not in owners)):
-            if found := labels_named(spans / candidate, registry):
-                return found
-        for candidate in usual:
-            if found := labels_named(spans / candidate, registry):
-                source = owners[folded(candidate)].source
-                other = "an earlier version of it" if source == one.source else source
-                raise InputError(
-                    f"{found} was made for {other}; run smd segment on it with -o {spans}, "
-                    "or give that file as --spans if it does fit"
-                )
-        raise InputError(f"no label file for it, such as {spans / name}.labels.txt")
 
-    return find
+@dataclass(frozen=True)
+class LabelFolder:
+    """A folder that `smd segment` wrote, or in which people saved label files by name."""
+
+    folder: Path
+    registry: Registry
+
+    def find(self, recording: Recording, name: str) -> LabelFile:
+        """The labels that were made for an identified recording's content, or else are `name`'s."""
+        if made := self._made_for(recording):
+            return made
+        usual = [name + Path(recording.below).suffix, name]
+        for candidate in sorted(usual, key=lambda name: name_key(name) in self._by_key):
+            if found := labels_named(self.folder / candidate, self.registry):
+                if owner := self._by_key.get(name_key(candidate)):
+                    is_replaced = owner.source == recording.source
+                    raise InputError(
+                        f"{found} was made for "
+                        f"{'an earlier version of it' if is_replaced else owner.source}; run "
+                        f"smd segment on it with -o {self.folder}, or give that file as --spans "
+                        "if it does fit"
+                    )
+                return LabelFile(found)
+        raise InputError(f"no label file for it, such as {self.folder / name}.labels.txt")
+
+    def _made_for(self, recording: Recording) -> LabelFile | None:
+        """Copies of a recording each have a label file. One that was corrected wins."""
+        alike = [*self._by_content[recording.digest], *self._by_content[recording.size]]
+        found = {
+            entry.key: LabelFile(path, not entry.digest)
+            for entry in sorted(alike, key=lambda entry: entry.source != recording.source)
+            if is_made_from(entry, recording)
+            and (path := labels_named(self.folder / entry.name, self.registry))
+        }
+        if len(found) < 2:
+            return next(iter(found.values()), None)
+        corrected = [key for key in found if self._is_corrected(key, found[key].path)]
+        versions = {digest_of(found[key].path) for key in corrected}
+        if len(versions) > 1:
+            paths = " and ".join(str(found[key].path) for key in corrected)
+            raise InputError(f"{paths} are different corrections of it; keep one")
+        return found[(corrected or list(found))[0]]
+
+    def _is_corrected(self, key: str, path: Path) -> bool:
+        record = self._ledger.read(key)
+        return not record or digest_of(path) not in record.outputs.values()
+
+    @property
+    def _ledger(self) -> Ledger:
+        return Ledger(self.folder, KIND)
+
+    @cached_property
+    def _by_key(self) -> dict[str, Entry]:
+        return {entry.key: entry for entry in self._ledger.entries()}
+
+    @cached_property
+    def _by_content(self) -> dict[str | int, list[Entry]]:
+        """By digest; the records of format 1, which have none, by size."""
+        entries = defaultdict(list)
+        for entry in self._by_key.values():
+            entries[entry.digest or entry.places[0].size].append(entry)
+        return entries
+
+
+def delayed(spans: Iterable[Span], seconds: float) -> list[Span]:
+    return [replace(span, start=span.start + seconds, end=span.end + seconds) for span in spans]

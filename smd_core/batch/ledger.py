@@ -1,18 +1,17 @@
 """The record of what smd wrote into a folder, and the one way in which files get there.
 
-Each name has a file FOLDER/.smd/KIND/HASH.json of two lines: where its outputs came from, and
-what they are. A record is written before its outputs appear, so smd knows its own files whenever
-it is stopped, and they count as done only once they are all there.
+Each record is a file FOLDER/.smd/KIND/KEY.json of two lines. The first is its `Entry`, which is
+all that a run reads of a finished recording. The second lists its files. A record is written
+before its files appear, so smd knows its own files wherever it is stopped.
 """
 
 import errno
 import hashlib
 import json
 import os
-import re
 import shutil
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,42 +21,55 @@ from smd_core.errors import InputError, UsageError
 from smd_core.files import atomic
 
 HOME = ".smd"
-FORMAT = 1
-_CLIP = re.compile(r"(.*)[/\\][^/\\]+[/\\](\w+_[0-9a-f]{16})-\d+\.\w+", re.DOTALL)
-_EMPTY = hashlib.sha256().hexdigest()[:32]
+FORMAT = 2
+EMPTY = hashlib.sha256().hexdigest()[:32]
 
 
-class Origin(NamedTuple):
-    """What the outputs called `name` were made from. `settings` digests all but the audio."""
+class Place(NamedTuple):
+    """Where a recording was seen, with the size and modification time that it had there."""
 
+    source: str
+    size: int
+    modified: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a record's files were made from.
+
+    `digest` is that of the whole recording, and is empty in a record of format 1. The first of
+    `places` is its source. `summary` belongs to the task. `settled` is false while older files
+    are being replaced.
+    """
+
+    key: str
     name: str
-    source: str = ""
-    size: int = 0
-    modified: int = 0
+    digest: str = ""
     excerpt: str = ""
-    settings: str = ""
+    places: tuple[Place, ...] = ()
+    summary: dict[str, Any] = field(default_factory=dict)
+    settled: bool = True
+
+    @property
+    def source(self) -> str:
+        return self.places[0].source
 
 
 @dataclass(frozen=True)
 class Record:
-    """`outputs` maps paths below the folder to digests; `replaces` does while older ones remain."""
+    """`outputs` maps paths below the folder to digests, and `replaces` does so for older files."""
 
-    origin: Origin
+    entry: Entry
     details: dict[str, Any] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)
     replaces: dict[str, str | None] = field(default_factory=dict)
 
-    def wrote(self, path: str, found: str | None, *, as_one: bool) -> bool:
-        """Whether nobody's work is at `path`. A label file may have been emptied on purpose."""
-        digests = (None, self.outputs.get(path), self.replaces.get(path))
-        return found in digests or (as_one and found == _EMPTY)
-
 
 class Committed(NamedTuple):
-    """`notes` name the files that were kept; `removed` counts those deleted or overwritten."""
+    """`notes` name the edited files that were kept."""
 
+    record: Record
     notes: list[str]
-    removed: int
 
 
 @dataclass(frozen=True)
@@ -67,14 +79,17 @@ class Outputs:
     staging: Path
     files: dict[str, Path] = field(default_factory=dict)
 
-    def add(self, path: str) -> Path:
+    def add(self, path: str, suffix: str = "") -> Path:
         """Where to write what will become `path` below the output folder."""
-        self.files[path] = _scratch(self.staging, path.rpartition(".")[2])
+        self.files[path] = _scratch(self.staging, (suffix or path).rpartition(".")[2])
         return self.files[path]
 
     def write(self, path: str, text: Iterable[str]) -> None:
         with self.add(path).open("w", encoding="utf-8", errors="replace", newline="") as file:
             file.writelines(text)
+
+    def rename(self, path: str, new_path: str) -> None:
+        self.files[new_path] = self.files.pop(path)
 
     def discard(self, path: str) -> None:
         self.files.pop(path).unlink(missing_ok=True)
@@ -82,99 +97,140 @@ class Outputs:
     def __enter__(self) -> "Outputs":
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
-        for path in list(self.files) if failure else ():  # a full disk gets its space back
+    def __exit__(self, *_: object) -> None:
+        for path in list(self.files):  # a full disk gets its space back
             self.discard(path)
 
 
 @dataclass(frozen=True)
 class Ledger:
+    """The records of one kind of output.
+
+    Files of a `linked` kind make sense only together, as a clip and its row do. A file that was
+    edited is then an error if new content needs its place. Otherwise it is merely kept.
+    """
+
     folder: Path
     kind: str
+    linked: bool = False
 
-    def origins(self) -> Iterator[Origin]:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            for entry in os.scandir(self.folder / HOME / self.kind):
-                if entry.name.endswith(".json") and (lines := _read(Path(entry), 1)):
-                    yield Origin(**lines[0]["origin"])
+    def entries(self) -> list[Entry]:
+        try:
+            files = [file.path for file in os.scandir(self.folder / HOME / self.kind)]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        heads = ((file, self._lines(file, 1)) for file in sorted(files) if file.endswith(".json"))
+        return [_entry(file, lines[0]) for file, lines in heads if lines]
 
-    def read(self, name: str) -> Record | None:
-        lines = _read(self._path(name), 2)
-        return Record(Origin(**lines[0]["origin"]), **lines[1]) if lines else None
+    def read(self, key: str) -> Record | None:
+        lines = self._lines(file := str(self.path(key)), 2)
+        if not lines:
+            return None
+        record = Record(_entry(file, lines[0]), **lines[1])
+        return replace(record, entry=replace(record.entry, settled=not record.replaces))
 
     def write(self, record: Record, staging: Path) -> None:
-        body = dict(vars(record))
-        head = {"format": FORMAT, "origin": body.pop("origin")._asdict()}
+        head = {"format": FORMAT, **vars(record.entry), "settled": not record.replaces}
+        body = {name: value for name, value in vars(record).items() if name != "entry"}
+        del head["key"]
         scratch = _scratch(staging, "json")
-        scratch.write_bytes(f"{json.dumps(head)}\n{json.dumps(body, sort_keys=True)}\n".encode())
-        _place(scratch, self._path(record.origin.name))
+        scratch.write_bytes(f"{json.dumps(head)}\n{json.dumps(body)}\n".encode())
+        place(scratch, self.path(record.entry.key))
 
-    def has(self, record: Record, path: str) -> bool:
-        """Whether an output is there. One that a power cut has emptied is not."""
+    def path(self, key: str) -> Path:
+        return self.folder / f"{HOME}/{self.kind}/{key}.json"
+
+    def missing(self, record: Record) -> set[str]:
+        """The outputs that are not there. One that a power cut has emptied counts as missing."""
+        return {
+            path
+            for path, digest in record.outputs.items()
+            if not self.has(path, may_be_empty=digest == EMPTY or not self.linked)
+        }
+
+    def has(self, path: str, *, may_be_empty: bool = False) -> bool:
         try:
-            return os.stat(f"{self.folder}/{path}").st_size > 0 or record.outputs[path] == _EMPTY  # noqa: PTH116
+            return os.stat(f"{self.folder}/{path}").st_size > 0 or may_be_empty  # noqa: PTH116
         except (FileNotFoundError, NotADirectoryError):
             return False
 
-    def is_done(self, record: Record) -> bool:
-        return not record.replaces and all(self.has(record, path) for path in record.outputs)
+    def edited(self, record: Record) -> list[str]:
+        """The outputs that hold something other than what smd wrote."""
+        found = {path: _digest_at(self.folder / path) for path in record.outputs}
+        return [path for path in found if not self._wrote(record, path, found[path])]
 
-    def edited(self) -> Iterator[Path]:
-        """The outputs that hold something else than smd wrote."""
-        for record in filter(None, (self.read(origin.name) for origin in sorted(self.origins()))):
-            for path in record.outputs:
-                if not record.wrote(path, _digest_at(self.folder / path), as_one=True):
-                    yield self.folder / path
-
-    def commit(self, record: Record, outputs: Outputs, *, as_one: bool) -> Committed:
-        """Put new files in the place of their name's earlier ones.
-
-        `as_one` files make sense only together: earlier ones that are not written again are
-        removed, and one that was edited is an error where otherwise it is merely kept.
-        """
-        old = self.read(record.origin.name) or Record(record.origin)
-        if old.origin.source != record.origin.source and os.path.lexists(old.origin.source):
-            raise InputError(f"another run has just given its name to {old.origin.source}")
+    def commit(self, record: Record, outputs: Outputs) -> Committed:
+        """Put new files in place. Of the earlier ones, only those in `record.outputs` stay."""
+        old = self.read(record.entry.key) or Record(record.entry)
         new = {path: digest_of(file) for path, file in outputs.files.items()}
         known = {**old.replaces, **old.outputs}
-        found = {path: _digest_at(self.folder / path) for path in {**known, **new}}
-        ours = {path: found[path] for path in known if old.wrote(path, found[path], as_one=as_one)}
-        edited = [p for p in known if p not in ours and found[p] != new.get(p)]
-        for path in new:
-            if path not in known and found[path] not in (None, new[path]):
+        touched = {*new, *old.replaces, *(known.keys() - record.outputs.keys())}
+        found = {path: _digest_at(self.folder / path) for path in sorted(touched)}
+        edited = [p for p in found if found[p] != new.get(p) and not self._wrote(old, p, found[p])]
+        for path in edited:
+            if path not in known:
                 raise InputError(f"{self.folder / path} was not written by smd; move it away")
-            if as_one and path in edited and new[path] != old.outputs.get(path):
+            if self.linked and path in new and new[path] != old.outputs.get(path):
                 raise InputError(f"{self.folder / path} was edited and is kept; move it away")
 
-        stays = {} if as_one else {p: ours.get(p) or known[p] or "" for p in known if found[p]}
-        record = replace(record, outputs=stays | new)
-        if (record, found) == (old, record.outputs):
-            return Committed([], 0)
-        self.write(replace(record, replaces=ours), outputs.staging)
-        for path, file in outputs.files.items():
+        record = replace(record, outputs=dict(sorted((record.outputs | new).items())))
+        stale = {p: d for p, d in found.items() if d and d != record.outputs.get(p)}
+        stale = {path: digest for path, digest in stale.items() if path not in edited}
+        if record != old or stale or not self.path(record.entry.key).exists():
+            self.write(replace(record, replaces={**stale}), outputs.staging)
+        for path in new:
             if path not in edited and found[path] != new[path]:
-                _place(file, self.folder / path)
-            else:
-                file.unlink()
-        for path in ours.keys() - record.outputs.keys():
+                place(outputs.files.pop(path), self.folder / path)
+        gone = {path for path in found if not found[path]} - record.outputs.keys()
+        self._remove({*stale, *gone} - new.keys())
+        if stale:
+            self.write(record, outputs.staging)
+        return Committed(record, [f"{self.folder / p} was edited and is kept" for p in edited])
+
+    def settle(self, record: Record, staging: Path) -> Record:
+        """Finish a commit that was stopped. The new files that it had not placed are missing."""
+        if not record.replaces:
+            return record
+        with Outputs(staging) as nothing:
+            settled = replace(record, entry=replace(record.entry, settled=True), replaces={})
+            return self.commit(settled, nothing).record
+
+    def _wrote(self, record: Record, path: str, found: str | None) -> bool:
+        """Whether `found` is smd's own file or none. A label file may be emptied on purpose."""
+        digests = (None, record.outputs.get(path), record.replaces.get(path))
+        return found in digests or (self.linked and found == EMPTY)
+
+    def _remove(self, paths: Iterable[str]) -> None:
+        for path in paths:
             (self.folder / path).unlink(missing_ok=True)
             with suppress(OSError):  # it is not empty
                 (self.folder / path).parent.rmdir()
-        if ours:
-            self.write(record, outputs.staging)
-        return Committed(
-            [f"{self.folder / path} was edited and is kept" for path in edited],
-            sum(ours[path] not in (None, _EMPTY, record.outputs.get(path)) for path in ours),
-        )
 
-    def _path(self, name: str) -> Path:
-        return self.folder / f"{HOME}/{self.kind}/{short_hash(folded(name))}.json"
+    def _lines(self, file: str, count: int) -> list[Any] | None:
+        try:
+            with open(file, "rb") as opened:  # noqa: PTH123
+                lines = [json.loads(opened.readline()) for _ in range(count)]
+        except (FileNotFoundError, ValueError):  # a power cut may leave a record empty
+            return None
+        if lines[0]["format"] > FORMAT:
+            raise UsageError(f"{self.folder} was written by a later release of smd; upgrade")
+        return lines
 
 
-def corpus_of(source: str) -> str | None:
-    """The corpus that a file is a clip of, if it is one."""
-    match = _CLIP.fullmatch(source)
-    return match[1] if match and Ledger(Path(match[1]), "clips")._path(match[2]).exists() else None
+def _entry(file: str, head: dict[str, Any]) -> Entry:
+    key = os.path.basename(file).removesuffix(".json")  # noqa: PTH119
+    if head.pop("format") == 1:
+        origin = head["origin"]
+        seen = Place(origin["source"], origin["size"], origin["modified"])
+        summary = {"settings": origin["settings"]}
+        return Entry(key, origin["name"], "", origin["excerpt"], (seen,), summary)
+    head["places"] = tuple(Place(*seen) for seen in head["places"])
+    return Entry(key, **head)
+
+
+def name_key(name: str) -> str:
+    """The key of a record that goes by its name."""
+    return short_hash(folded(name))
 
 
 def folded(name: str) -> str:
@@ -197,22 +253,12 @@ def _digest_at(path: Path) -> str | None:
     return digest_of(path) if path.is_file() else "not a file"
 
 
-def _read(path: Path, count: int) -> list[Any] | None:
-    try:
-        with path.open("rb") as file:
-            lines = [json.loads(file.readline()) for _ in range(count)]
-    except (FileNotFoundError, ValueError):  # a power cut may leave a record empty
-        return None
-    if lines[0]["format"] > FORMAT:
-        raise UsageError(f"{path.parents[2]} was written by a later release of smd; upgrade")
-    return lines
-
-
 def _scratch(staging: Path, ending: str) -> Path:
     return staging / f"{os.urandom(8).hex()}.{ending.rpartition('/')[2]}"
 
 
-def _place(file: Path, path: Path) -> None:
+def place(file: Path, path: Path) -> None:
+    """Move a whole file to where it belongs."""
     while True:  # another worker may remove the folder again while it is empty
         try:
             file.replace(path)

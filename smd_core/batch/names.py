@@ -1,25 +1,20 @@
-"""Giving each recording a name for its outputs that no other has, in this run or an earlier one."""
+"""The names of recordings: for their label and feature files, and within clips' ids."""
 
-import itertools
 import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from smd_core.batch.inputs import Recording
-from smd_core.batch.ledger import Origin, folded, short_hash
+from smd_core.batch.inputs import Recording, is_made_from
+from smd_core.batch.ledger import Entry, folded, short_hash
 
 LONGEST_NAME = 230  # bytes; file systems allow 255, and a suffix follows
 LONGEST_SLUG = 48
-TAILS = (2, 1, 0)  # of files with the same content, the one whose path ends most alike is meant
-
-# A recording and the names it had before give the names it could have, the best first.
-Choices = Callable[[Recording, Sequence[str]], Iterator[str]]
 
 
-def paths(recording: Recording, earlier: Sequence[str]) -> Iterator[str]:
+def choices(recording: Recording) -> Iterator[str]:
     """The path below its folder without the suffix, then with more and more of its name."""
     below = PurePath(recording.below)
     stem = _stem(recording)
@@ -31,18 +26,17 @@ def paths(recording: Recording, earlier: Sequence[str]) -> Iterator[str]:
         for folder in reversed(PurePath(recording.source).parts[1 : -len(below.parts)]):
             above = f"{folder}/{above}"
             yield above + stem
-    for name in itertools.islice(_unique_ids(recording), len(earlier) + 8):
+    for attempt in range(8):
+        name = f"{slug(recording)}_{short_hash(f'{attempt} {recording.source}')}"
         yield (below.parent / name).as_posix()
 
 
-def ids(recording: Recording, earlier: Sequence[str]) -> Iterator[str]:
-    """A name within [A-Za-z0-9_] that depends on the source alone, and stays when that moves."""
-    return itertools.chain(earlier, _unique_ids(recording))
-
-
-def tail(source: str, depth: int) -> tuple[str, ...]:
-    """The last `depth` parts of a path, backwards."""
-    return tuple(source.split(os.sep)[::-1][:depth])  # noqa: PTH206
+def slug(recording: Recording) -> str:
+    """The file's name within [A-Za-z0-9_]."""
+    stem = "stdin" if recording.is_pipe else PurePath(recording.source).stem
+    plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
+    words = "_".join(re.findall("[A-Za-z0-9]+", plain))[:LONGEST_SLUG].rstrip("_")
+    return without_split_words(words or "audio")
 
 
 def without_split_words(name: str) -> str:
@@ -51,30 +45,23 @@ def without_split_words(name: str) -> str:
     return re.sub(rf"(?<![A-Za-z])({words})(?![A-Za-z])", lambda word: word[0].title(), name)
 
 
-def assign_names(
-    recordings: Sequence[Recording], choices: Choices, origins: Iterable[Origin] = ()
-) -> list[str]:
+def assign_names(recordings: Sequence[Recording], entries: Sequence[Entry] = ()) -> list[str]:
     """Each recording's first choice that nobody else wants or has.
 
-    A recording keeps a name from `origins`, but still contests its better choices, so that the
+    A recording keeps a name from `entries`, but still contests its better choices, so that the
     others get the same names whether or not it was done before them.
     """
-    origins = list(origins)
-    taken = {folded(origin.name) for origin in origins}
-    earlier = _earlier_names(recordings, origins)
-    kept = {
-        index: next((name for name in choices(recordings[index], names) if name in names), None)
-        for index, names in earlier.items()
-    }
+    taken = {folded(entry.name) for entry in entries}
+    kept = _kept_names(recordings, entries)
     # A suffix tells a recording apart only from one that has another.
     qualified = {name for index, name in kept.items() if name != _stem(recordings[index])}
     namesakes = {
-        folded(origin.name + PurePath(origin.source).suffix)
-        for origin in origins
-        if origin.name not in qualified
+        folded(entry.name + PurePath(entry.source).suffix)
+        for entry in entries
+        if entry.name not in qualified
     }
     names = [""] * len(recordings)
-    open_ = {index: choices(one, earlier.get(index, ())) for index, one in enumerate(recordings)}
+    open_ = {index: choices(one) for index, one in enumerate(recordings)}
     while open_:
         wishes = {index: next(remaining) for index, remaining in open_.items()}
         demand = Counter(map(folded, wishes.values()))
@@ -93,47 +80,22 @@ def _stem(recording: Recording) -> str:
     return recording.below.removesuffix(PurePath(recording.below).suffix)
 
 
-def _unique_ids(recording: Recording) -> Iterator[str]:
-    stem = "stdin" if recording.below == "stdin" else PurePath(recording.source).stem
-    plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
-    slug = "_".join(re.findall("[A-Za-z0-9]+", plain))[:LONGEST_SLUG].rstrip("_") or "audio"
-    for attempt in itertools.count():
-        yield f"{without_split_words(slug)}_{short_hash(f'{attempt} {recording.source}')}"
-
-
-def _earlier_names(
-    recordings: Sequence[Recording], origins: Sequence[Origin]
-) -> dict[int, list[str]]:
-    """The names that recordings had, by index. One whose file has moved is known by its content."""
-    by_source: dict[str, list[Origin]] = defaultdict(list)
-    for origin in origins:
-        by_source[origin.source].append(origin)
-    earlier = {
-        index: [origin.name for origin in by_source.pop(recording.source)]
-        for index, recording in enumerate(recordings)
-        if recording.source in by_source
-    }
-    if len(earlier) == len(recordings):
-        return earlier
-
-    gone = [
-        origin
-        for source, (origin, *_) in sorted(by_source.items(), reverse=True)
-        if os.path.isabs(source) and not os.path.lexists(source)  # noqa: PTH117
-    ]
-    sizes = {origin.size for origin in gone}
-    contents = {
-        index: (recording.size, recording.excerpt())
-        for index, recording in enumerate(recordings)
-        if index not in earlier and recording.size in sizes and os.access(recording.path, os.R_OK)
-    }
-    for depth in TAILS:
-        alike = defaultdict(list)
-        for origin in gone:
-            if origin.source in by_source:
-                alike[origin.size, origin.excerpt, tail(origin.source, depth)].append(origin.source)
-        for index, content in contents.items():
-            sources = alike.get((*content, tail(recordings[index].source, depth)))
-            if sources and index not in earlier:
-                earlier[index] = [origin.name for origin in by_source.pop(sources.pop())]
-    return earlier
+def _kept_names(recordings: Sequence[Recording], entries: Sequence[Entry]) -> dict[int, str]:
+    """The names that recordings have already, by index: their path's, or else their content's."""
+    inputs = {one.source for one in recordings}
+    by_source: dict[str, set[str]] = defaultdict(set)
+    by_size: dict[int, dict[str, Entry]] = defaultdict(dict)
+    for entry in entries:
+        if entry.source in inputs:
+            by_source[entry.source].add(entry.name)
+        else:
+            by_size[entry.places[0].size][entry.name] = entry
+    kept = {}
+    for index, one in enumerate(recordings):
+        own, moved = by_source[one.source], by_size[one.size]
+        for name in choices(one) if own or moved else ():
+            if name in own or (not own and name in moved and is_made_from(moved[name], one)):
+                kept[index] = name
+                moved.pop(name, None)
+                break
+    return kept

@@ -1,30 +1,25 @@
-"""A batch from start to end: find, name, skip what is done, and do the rest."""
+"""A batch: its inputs, its share of them, and the running of its jobs."""
 
 import os
 import warnings
-from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from smd_core.audio.blocks import Pipe
-from smd_core.batch import names as naming
 from smd_core.batch.cores import all_cores
-from smd_core.batch.inputs import Recording, find_recordings, spool
-from smd_core.batch.jobs import Event, Job, NoRoomError, Outcome, Task, Work, failure, writing_to
-from smd_core.batch.ledger import Ledger, Origin, digest_of, short_hash
-from smd_core.batch.meter import Bar, Meter
-from smd_core.batch.workspace import Staging
+from smd_core.batch.inputs import Recording, find_recordings, identify, spool
+from smd_core.batch.job import Event, Job, Outcome, Task, writing_to
+from smd_core.batch.ledger import Entry, Ledger
+from smd_core.batch.progress import Bar, Progress
+from smd_core.batch.workspace import Workspace
 from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.registry import Registry
 
 Input = str | os.PathLike[str] | Pipe
-# From all the recordings to a function that finds the companion file of the one at an index.
-Companions = Callable[[Sequence[Recording]], Callable[[int], Path]]
-
-NEW_SETTINGS = "the options, the pipeline or a label file changed"
-NEW_SOURCE = "the recording changed"
 
 
 class BatchError(InputError):
@@ -36,27 +31,15 @@ class BatchError(InputError):
         self.failures, self.result = failures, result
 
 
-@dataclass
-class Report:
-    """`names` are those of the recordings whose outputs are in place, sorted by source.
-
-    `removed` counts the earlier outputs that were deleted or overwritten, by reason.
-    """
-
-    names: list[str] = field(default_factory=list)
-    skipped: int = 0
-    failures: list[str] = field(default_factory=list)
-    removed: Counter[str] = field(default_factory=Counter)
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Batch:
-    """How a batch is shared out. `shard` is (I, N), where I counts from 1."""
+    """One run over many recordings. `shard` is (I, N), where I counts from 1."""
 
     jobs: int | None = None
     shard: tuple[int, int] = (1, 1)
     cluster: str | None = None
     bar: Bar | None = None
+    failures: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         index, count = self.shard
@@ -65,119 +48,77 @@ class Batch:
         if self.jobs is not None and self.jobs < 1:
             raise UsageError(f"jobs must be at least 1, not {self.jobs}")
 
-    def run(
+    @contextmanager
+    def writing(self, ledger: Ledger) -> Iterator[Workspace]:
+        if ledger.folder.exists() and not ledger.folder.is_dir():
+            raise UsageError(f"{ledger.folder} is a file; the output is a folder")
+        self.workspace = Workspace(ledger.folder, f"{ledger.kind}.{self.shard[1]}")
+        with writing_to(ledger.folder), self.workspace:
+            yield self.workspace
+
+    def find(
         self,
-        task: Task,
         inputs: Input | Iterable[Input],
-        folder: Path,
-        *,
-        companions: Companions | None = None,
-        before_replacing: Callable[[], None] | None = None,
-        finish: Callable[[Path], list[str]] | None = None,
-    ) -> Report:
-        """`before_replacing` may refuse a run that would make earlier outputs differently.
-
-        `finish(staging)` returns its failures. Of shards that overlap, the last one calls it.
-        """
+        registry: Registry,
+        entries: Sequence[Entry],
+        corpus: Path | None = None,
+    ) -> list[Recording]:
+        """The recordings of all shards, identified. The clips of `corpus` are passed over."""
         paths, pipes = _sorted_out(inputs)
-        if folder.exists() and not folder.is_dir():
-            raise UsageError(f"{folder} is a file; the output is a folder")
-        ledger = Ledger(folder.resolve(), task.kind)
-        own_clips = ledger.folder if task.is_corpus else None
-        recordings, failures = find_recordings(paths, task.model.registry, own_clips)
-        report = Report(failures=failures)
-        if not recordings and not pipes:
-            if not failures:
-                failures.append(f"no recordings among the inputs, other than clips in {folder}")
-            return report
+        recordings, failures = find_recordings(paths, registry, corpus)
+        self.failures += failures
+        recordings += [spool(pipe, self.workspace.staging / "stdin") for pipe in pipes]
+        if not recordings and not failures:
+            others = f", other than clips in {corpus}" if corpus else ""
+            self.failures.append(f"no recordings among the inputs{others}")
+        return identify(recordings, entries, self.jobs or all_cores())
 
-        is_shard = self.shard[1] > 1
-        with writing_to(folder), Staging(ledger.folder, f"{task.kind}.{self.shard[1]}") as staging:
-            recordings += [spool(pipe, staging.path / "stdin") for pipe in pipes]
-            work = Work(task, ledger, staging.path)
-            jobs = self._jobs(work, recordings, companions, report)
-            waiting = _waiting(work, jobs)
-            if before_replacing and any(waiting.values()):
-                before_replacing()
-            report.skipped = len(jobs) - len(waiting)
-            failed = {}
-            for job, outcome in self._perform(work, list(waiting), alone=len(jobs) == 1).items():
-                if outcome.failure:
-                    failed[job] = outcome.failure
-                elif outcome.removed:
-                    report.removed[waiting[job] or NEW_SETTINGS] += outcome.removed
-            report.names = [job.origin.name for job in jobs if job not in failed]
-            report.failures += [failed[job] for job in jobs if job in failed]
-            with staging.finishing() as is_last:
-                if finish and (is_last or not is_shard):
-                    try:
-                        with writing_to(folder):
-                            report.failures += finish(staging.path)
-                    except NoRoomError as error:
-                        report.failures.append(str(error))
-                    except OSError as error:
-                        report.failures.append(f"{folder}: {error.strerror}")
-            report.failures = [
-                line.replace(f"{staging.path}{os.sep}", "") for line in report.failures
-            ]
-        return report
+    def is_own(self, index: int) -> bool:
+        """Whether the recording at an index of `find`'s result is this shard's."""
+        return index % self.shard[1] == self.shard[0] - 1
 
-    def _jobs(
-        self, work: Work, recordings: list[Recording], companions: Companions | None, report: Report
-    ) -> list[Job]:
-        choices = naming.ids if work.task.is_corpus else naming.paths
-        names = naming.assign_names(recordings, choices, work.ledger.origins())
-        common = repr((work.task.model.fingerprint(), work.task.channel, work.task.settings()))
-        find_companion = companions(recordings) if companions else lambda index: None
-        jobs = []
-        for index in range(self.shard[0] - 1, len(recordings), self.shard[1]):
-            one = recordings[index]
-            try:
-                companion = find_companion(index)
-                settings = short_hash(
-                    f"{common} {one.raw_rate} {companion and digest_of(companion)}"
-                )
-            except (InputError, OSError) as error:
-                report.failures.append(failure(one, error))
-                continue
-            origin = Origin(names[index], one.source, one.size, one.modified, settings=settings)
-            jobs.append(Job(one, origin, companion))
-        return jobs
+    def perform(self, task: Task, jobs: Sequence[Job], *, alone: bool) -> dict[Job, Outcome]:
+        """Run the jobs, and return the outcomes of those that succeeded.
 
-    def _perform(self, work: Work, jobs: list[Job], *, alone: bool) -> dict[Job, Outcome]:
+        A job that is the batch's only input runs in this process. Any other runs in a worker, so
+        that a crash does not cost the others their manifest.
+        """
+        if not jobs:
+            return {}
         outcomes = {}
-        meter = Meter(self.bar, jobs) if self.bar else None
+        progress = Progress(self.bar, jobs) if self.bar else None
+        hidden = f"{self.workspace.staging}{os.sep}"
         # The longest go first, or one of them would keep a single core busy at the end.
-        jobs = sorted(jobs, key=lambda job: -job.recording.size)
-        with closing(self._events(work, jobs, meter, alone)) as events:
+        ordered = sorted(jobs, key=lambda job: -job.input.size)
+        with closing(self._events(task, ordered, progress, alone)) as events:
             for job, news in events:
-                if meter:
-                    meter.update(job, news)
+                if progress:
+                    progress.update(job, news)
                 if isinstance(news, Outcome):
                     for note in news.notes:
-                        note = note.replace(f"{work.staging}{os.sep}", "")
-                        warnings.warn(note, SmdWarning, stacklevel=4)
+                        warnings.warn(note.replace(hidden, ""), SmdWarning, stacklevel=4)
                     outcomes[job] = news
-        return outcomes
+        failures = (outcomes[job].failure for job in jobs)
+        self.failures += [line.replace(hidden, "") for line in failures if line]
+        return {job: outcomes[job] for job in jobs if not outcomes[job].failure}
 
     def _events(
-        self, work: Work, jobs: list[Job], meter: Meter | None, alone: bool
+        self, task: Task, jobs: list[Job], progress: Progress | None, alone: bool
     ) -> Generator[Event, None, None]:
-        if not jobs:
-            return
         cores = self.jobs or all_cores()
-        work = replace(work, threads=1 if self.cluster else max(1, cores // len(jobs)))
+        threads = 1 if self.cluster else max(1, cores // len(jobs))
+        task = replace(task, staging=self.workspace.staging, threads=threads)
         if self.cluster:
             from smd_core.batch.cluster import on_cluster
 
-            yield from on_cluster(work, jobs, self.cluster)
-        elif not alone:  # even if one job is left: its crash must not cost the others' manifest
+            yield from on_cluster(task, jobs, self.cluster)
+        elif alone:
+            (job,) = jobs
+            yield job, task.perform(job, partial(progress.update, job) if progress else bool)
+        else:
             from smd_core.batch.workers import on_processes
 
-            yield from on_processes(work, jobs, cores)
-        else:
-            (job,) = jobs
-            yield job, work.perform(job, lambda news: meter.update(job, news) if meter else None)
+            yield from on_processes(task, jobs, cores)
 
 
 def _sorted_out(inputs: Input | Iterable[Input]) -> tuple[list[Path], list[Pipe | Path]]:
@@ -194,22 +135,3 @@ def _sorted_out(inputs: Input | Iterable[Input]) -> tuple[list[Path], list[Pipe 
     if len(pipes) > 1:
         raise UsageError("only one of the inputs can be a pipe")
     return paths, pipes
-
-
-def _waiting(work: Work, jobs: list[Job]) -> dict[Job, str | None]:
-    """The jobs that are not done, each with what has changed if it was done before."""
-    waiting: dict[Job, str | None] = {}
-    for job in jobs:
-        record = work.ledger.read(job.origin.name)
-        if not record:
-            waiting[job] = None
-        elif record.origin.settings != job.origin.settings:
-            waiting[job] = NEW_SETTINGS
-        elif (record.origin.size, record.origin.modified) != (job.origin.size, job.origin.modified):
-            waiting[job] = NEW_SOURCE
-        elif not work.ledger.is_done(record):
-            waiting[job] = None
-        elif record.origin.source != job.origin.source:  # it has moved, and the record follows
-            origin = record.origin._replace(source=job.origin.source)
-            work.ledger.write(replace(record, origin=origin), work.staging)
-    return waiting

@@ -1,4 +1,4 @@
-"""A worker process: it reads the run's work and then jobs, and answers each."""
+"""A worker process: it reads the run's task and then jobs, and answers each."""
 
 import os
 import pickle
@@ -28,10 +28,10 @@ def main() -> None:
 
     try:
         with warnings.catch_warnings(action="ignore"):  # the parent has seen these
-            work = pickle.loads(orders.get())
+            task = pickle.loads(orders.get())
         with warnings.catch_warnings(record=True) as caught:
             while True:
-                outcome = work.perform(pickle.loads(orders.get()), answer)
+                outcome = task.perform(pickle.loads(orders.get()), answer)
                 notes = (*outcome.notes, *(str(warning.message) for warning in caught))
                 caught.clear()
                 sys.stdout.flush()

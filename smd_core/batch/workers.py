@@ -18,17 +18,17 @@ from threading import Thread
 
 import cloudpickle
 
-from smd_core.batch.jobs import Event, Job, Outcome, Progress, Work, failure
+from smd_core.batch.job import Event, Heard, Job, Outcome, Task, failure
 
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 
 
-def on_processes(work: Work, jobs: Sequence[Job], count: int) -> Generator[Event, None, None]:
+def on_processes(task: Task, jobs: Sequence[Job], count: int) -> Generator[Event, None, None]:
     waiting = deque(jobs)
     messages: _Messages = SimpleQueue()
-    shared = cloudpickle.dumps(work)  # plugins may be defined in a script or a notebook
+    shared = cloudpickle.dumps(task)  # plugins may be defined in a script or a notebook
     busy: dict[_Worker, Job] = {}
     try:
         while waiting or busy:
@@ -43,10 +43,10 @@ def on_processes(work: Work, jobs: Sequence[Job], count: int) -> Generator[Event
             job = busy[worker]
             if isinstance(message, Outcome) and waiting:
                 busy[worker] = worker.give(waiting.popleft())
-            elif not isinstance(message, Progress):
+            elif not isinstance(message, Heard):
                 del busy[worker]
                 ending = worker.stop()
-                message = message or Outcome(failure=failure(job.recording, ending))
+                message = message or Outcome(failure=failure(job.input, ending))
             yield job, message
     finally:
         for worker in busy:
@@ -95,4 +95,4 @@ class _Worker:
         messages.put((self, None))
 
 
-_Messages = SimpleQueue[tuple[_Worker, Progress | Outcome | Exception | None]]
+_Messages = SimpleQueue[tuple[_Worker, Heard | Outcome | Exception | None]]

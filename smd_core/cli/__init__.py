@@ -15,7 +15,8 @@ from smd_core.cli.console import error, warn
 from smd_core.errors import SmdError, SmdWarning, UsageError, unknown
 
 COMMANDS = (
-    "segment", "clips", "train", "evaluate", "features", "review", "plot", "pipelines", "plugins",
+    "segment", "clips", "corpus", "train", "evaluate", "features", "review", "plot", "pipelines",
+    "plugins",
 )  # fmt: skip
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 

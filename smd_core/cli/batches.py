@@ -17,11 +17,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 import click
 
 from smd_core.cli.console import error, progress
-from smd_core.cli.parameters import as_input, channel_option, jobs_option, pipeline_options
+from smd_core.cli.parameters import as_input, jobs_option, track_option
 
 if TYPE_CHECKING:
     from smd_core import Pipe
-    from smd_core.batch.jobs import Task
+    from smd_core.batch.folder_task import FolderTask
 
 
 def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
@@ -61,11 +61,10 @@ def _gently(source: "Path | Pipe") -> "Iterator[Path | Pipe]":
 
 
 def batch_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Pass `inputs`, `model`, `channel`, and `jobs`, `shard` and `cluster`."""
+    """Pass `inputs`, `track`, and `jobs`, `shard` and `cluster`."""
 
     @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
-    @pipeline_options
-    @channel_option
+    @track_option
     @click.option(
         "--raw",
         type=click.IntRange(min=1),
@@ -110,14 +109,22 @@ def output_option(help: str, *, required: bool = True) -> Callable[[Any], Any]:
     )
 
 
-def run_batch(task: "Task", inputs: "list[Path | Pipe]", folder: Path, **sharing: Any) -> None:
+def run_batch(task: "FolderTask", inputs: "list[Path | Pipe]", **sharing: Any) -> None:
     from smd_core.batch.runner import Batch
 
     with progress() as bar:
-        report = Batch(bar=bar, **sharing).run(task, inputs, folder)
+        batch = Batch(bar=bar, **sharing)
+        report = task.fill(inputs, batch)
     if report.skipped:
         click.echo(f"smd: {report.skipped} of {len(report.names)} were done before", err=True)
-    exit_for(report.failures)
+    if report.copies:
+        click.echo(f"smd: {copies_line(report.copies)}", err=True)
+    exit_for(batch.failures)
+
+
+def copies_line(count: int) -> str:
+    inputs = "1 input is a copy" if count == 1 else f"{count} inputs are copies"
+    return f"{inputs} of another: the same bytes are one recording"
 
 
 def exit_for(failures: Sequence[str]) -> None:

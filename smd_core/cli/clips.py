@@ -7,12 +7,27 @@ from typing import Any
 import click
 
 import smd_core as smd
-from smd_core.cli.batches import batch_options, exit_for, output_option
-from smd_core.cli.console import printable, progress
+from smd_core.cli.batches import batch_options, copies_line, exit_for, output_option
+from smd_core.cli.console import counted, printable, progress
+from smd_core.cli.parameters import measure_option, plugin_option, set_option
+
+
+def _channel(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
+    if text is None or text.lower() == "each":
+        return text and "each"
+    if not text.isdecimal():
+        raise click.BadParameter(f"give a channel's number, counted from 0, or each; not {text!r}")
+    return int(text)
 
 
 @click.command("clips")
 @output_option("The corpus to write or add to.")
+@click.option(
+    "-p",
+    "--pipeline",
+    metavar="PIPELINE",
+    help="asr, tts, another name from `smd pipelines`, a YAML file or a .smd model.",
+)
 @click.option(
     "--label",
     "labels",
@@ -20,29 +35,21 @@ from smd_core.cli.console import printable, progress
     metavar="LABEL",
     help="Export this label; may be repeated.  [default: all but silence]",
 )
-@click.option("--min-duration", type=float, metavar="S", help="Drop shorter spans.  [default: 1]")
+@click.option("--min-duration", type=float, metavar="S", help="Drop shorter clips.  [default: 1]")
 @click.option(
     "--max-duration",
     type=float,
     metavar="S",
     help="Split longer spans at pauses; includes the padding.  [default: 20]",
 )
+@click.option("--max-pause", type=float, metavar="S", help="End a clip at any longer pause.")
 @click.option(
     "--pad",
     type=float,
     metavar="S",
-    help="Add up to this much of the silence on either side.  [default: 0.1; 0 with --spans]",
+    help="Add up to this much background on either side.  [default: 0.1; 0 with --spans]",
 )
-@click.option(
-    "--min-confidence", type=float, default=0.0, metavar="P", help="Drop less certain spans."
-)
-@click.option("--sample-rate", type=int, metavar="HZ", help="Resample.  [default: the source's]")
-@click.option(
-    "--audio-format",
-    default="flac",
-    metavar="FORMAT",
-    help="flac, wav, mp3, opus or ogg.  [default: flac]",
-)
+@click.option("--min-confidence", type=float, metavar="P", help="Drop less certain clips.")
 @click.option(
     "--spans",
     type=click.Path(path_type=Path),
@@ -50,24 +57,56 @@ from smd_core.cli.console import printable, progress
     help="Cut by the label files in this folder, not by the pipeline.",
 )
 @click.option(
+    "--speakers",
+    metavar="NAME|PATH",
+    help="One speaker a clip: auto, another diarizer, RTTM files, or none.",
+)
+@click.option(
+    "--channel",
+    callback=_channel,
+    metavar="N|each",
+    help="Cut this channel alone, or each by itself; the first is 0.",
+)
+@click.option("--mono/--no-mono", default=None, help="Mix the channels down.")
+@click.option("--sample-rate", type=int, metavar="HZ", help="Resample.  [default: the source's]")
+@click.option("--loudness", type=float, metavar="LUFS", help="Normalise each clip, such as to -23.")
+@click.option(
+    "--audio-format", metavar="FORMAT", help="flac, wav, mp3, opus or ogg.  [default: flac]"
+)
+@click.option(
+    "--layout",
+    metavar="LAYOUT",
+    help="files, tar, or offsets for no audio but times in the sources.  [default: files]",
+)
+@measure_option
+@click.option("--keep", metavar="CONDITION", help='Drop clips that fail it, such as "snr >= 20".')
+@click.option(
     "--manifest",
     "manifests",
     multiple=True,
     metavar="KIND",
     help="Also write kaldi, lhotse, nemo or audiofolder; may be repeated.",
 )
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Recut the inputs by these options, and drop the clips of earlier content at their paths.",
+)
+@set_option
+@plugin_option
 @batch_options
 def command(
-    inputs: "list[Path | smd.Pipe]", folder: Path, model: "smd.Model", **options: Any
+    inputs: "list[Path | smd.Pipe]", folder: Path, overrides: dict[str, Any], **options: Any
 ) -> None:
     """Cut recordings into labelled clips, with a manifest.
 
-    An INPUT is a file, a folder or - for standard input. Run the same command again to resume.
+    An INPUT is a file, a folder or - for standard input. The corpus remembers its options, so a
+    later run needs only its inputs. Run the same command again to resume.
     """
     failures: Sequence[str] = ()
     try:
         with progress() as bar:
-            export = smd.export_clips(inputs, folder, model, progress=bar, **options)
+            export = smd.export_clips(inputs, folder, set=overrides, progress=bar, **options)
     except smd.BatchError as error:
         export, failures = error.result, error.failures
     if export.recordings or not failures:
@@ -78,21 +117,19 @@ def command(
 def _summary(export: "smd.Export") -> Iterator[str]:
     count = len(export.recordings)
     before = f" ({export.skipped} done before)" if export.skipped else ""
-    yield f"{_count(len(export), 'clip')} from {_count(count, 'recording')}{before}"
+    yield f"{counted(len(export), 'clip')} from {counted(count, 'recording')}{before}"
+    if export.copies:
+        yield copies_line(export.copies)
     dropped = {cause: seconds for cause, seconds in export.dropped.items() if round(seconds)}
     width = max(map(len, [*export.totals, *(label for label, _ in dropped)]), default=0)
     for label, (clips, seconds) in export.totals.items():
-        yield f"  {label:{width}}  {_time(seconds)}  {_count(clips, 'clip')}"
+        yield f"  {label:{width}}  {_time(seconds)}  {counted(clips, 'clip')}"
     if dropped:
         yield "dropped"
     for (label, reason), seconds in dropped.items():
         yield f"  {label:{width}}  {_time(seconds)}  {reason}"
     for reason, clips in sorted(export.removed.items()):
-        yield f"{_count(clips, 'earlier clip')} removed or replaced, since {reason}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+        yield f"{counted(clips, 'earlier clip')} removed, since {reason}"
 
 
 def _time(seconds: float) -> str:

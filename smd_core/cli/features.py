@@ -7,6 +7,7 @@ import click
 
 import smd_core as smd
 from smd_core.cli.batches import batch_options, output_option, run_batch
+from smd_core.cli.parameters import channel_option, pipeline_options
 
 
 @click.command("features")
@@ -19,6 +20,8 @@ from smd_core.cli.batches import batch_options, output_option, run_batch
     show_default=True,
     help="NumPy's arrays rows, times and columns, or text.",
 )
+@pipeline_options
+@channel_option
 @batch_options
 def command(
     inputs: "list[Path | smd.Pipe]",
@@ -26,12 +29,16 @@ def command(
     format: str,
     model: "smd.Model",
     channel: int | None,
+    track: int | None,
     **sharing: Any,
 ) -> None:
     """Save a pipeline's features, with their times and names.
 
     An INPUT is a file, a folder or - for standard input. The pipeline need not be trained.
     """
-    from smd_core.batch.feature_task import Tabulating
+    from smd_core.batch.feature_task import FeatureTask
+    from smd_core.batch.ledger import Ledger
 
-    run_batch(Tabulating(model, channel, format), inputs, folder, **sharing)
+    ledger = Ledger(folder.resolve(), "features")
+    task = FeatureTask(model=model, ledger=ledger, channel=channel, track=track, format=format)
+    run_batch(task, inputs, **sharing)

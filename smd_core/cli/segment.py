@@ -11,6 +11,7 @@ import click
 import smd_core as smd
 from smd_core.cli.batches import batch_options, exit_for, output_option, run_batch
 from smd_core.cli.console import progress
+from smd_core.cli.parameters import channel_option, pipeline_options
 
 
 @click.command("segment")
@@ -24,13 +25,22 @@ from smd_core.cli.console import progress
     metavar="FORMAT",
     help="A label format from `smd plugins`; with -o, as many as you like.  [default: audacity]",
 )
+@click.option(
+    "--speakers",
+    metavar="NAME",
+    help="Give who speaks when, in place of labels: auto, or another diarizer.",
+)
+@pipeline_options
+@channel_option
 @batch_options
 def command(
     inputs: "list[Path | smd.Pipe]",
     folder: Path | None,
     formats: tuple[str, ...],
+    speakers: str | None,
     model: "smd.Model",
     channel: int | None,
+    track: int | None,
     **sharing: Any,
 ) -> None:
     """Label recordings as speech, music and so on.
@@ -41,18 +51,30 @@ def command(
     from smd_core.formats import find_format
 
     model.require_trained()
+    if speakers:
+        model.registry.get("diarizer", speakers)
     writers = {name.lower(): find_format(smd.LabelFormat, name, model.registry) for name in formats}
     if folder:
-        from smd_core.batch.label_task import Labelling
+        from smd_core.batch.label_folder import KIND
+        from smd_core.batch.label_task import LabelTask
+        from smd_core.batch.ledger import Ledger
 
-        run_batch(Labelling(model, channel, tuple(writers)), inputs, folder, **sharing)
+        task = LabelTask(
+            model=model,
+            ledger=Ledger(folder.resolve(), KIND),
+            channel=channel,
+            track=track,
+            formats=tuple(writers),
+            speakers=speakers,
+        )
+        run_batch(task, inputs, **sharing)
         return
     if len(writers) > 1 or sharing["cluster"] or sharing["shard"] != (1, 1):
         raise smd.UsageError("several formats, --shard and --cluster need a folder: add -o DIR")
     (writer,) = writers.values()
     source, failures = _only_source(inputs, model)
     if source:
-        _print(source, writer, model, channel=channel, jobs=sharing["jobs"])
+        _print(source, writer, model, speakers, channel=channel, track=track, jobs=sharing["jobs"])
     exit_for(failures)
 
 
@@ -77,10 +99,19 @@ def _only_source(
 
 
 def _print(
-    source: "Path | smd.Pipe", writer: "smd.LabelFormat", model: "smd.Model", **reading: Any
+    source: "Path | smd.Pipe",
+    writer: "smd.LabelFormat",
+    model: "smd.Model",
+    speakers: str | None,
+    **reading: Any,
 ) -> None:
     spans: Iterable[smd.Span]
-    if isinstance(source, Path) and source.is_file():
+    if speakers:
+        with progress() as bar:
+            spans = smd.diarize(
+                source, model, speakers=speakers, listener=bar.listener(), **reading
+            )
+    elif isinstance(source, Path) and source.is_file():
         with progress() as bar:  # the spans wait, or they would break into the bar
             spans = list(smd.stream(source, model, listener=bar.listener(), **reading))
     else:

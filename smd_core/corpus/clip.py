@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from smd_core.audio.blocks import Block, Floats
-from smd_core.audio.source import open_audio
+from smd_core.audio.blocks import Floats
+from smd_core.pipeline.clip_options import Layout
 from smd_core.registry import as_registry
-
-Layout = Literal["files", "tar", "offsets"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +49,15 @@ class Clip(Mapping[str, Any]):
         own = {name: columns.pop(key, None) for key, name in OWN_COLUMNS.items()}
         return cls(**own, columns=columns, folder=folder)
 
+    def row(self) -> dict[str, Any]:
+        """What `dict(clip)` gives, but faster."""
+        values = vars(self)
+        return {key: values[name] for key, name in OWN_COLUMNS.items()} | {**self.columns}
+
+    def with_columns(self, columns: Mapping[str, Any]) -> "Clip":
+        """The clip with further columns, or with other values in those that it has."""
+        return Clip.from_row(self.row() | {**columns}, self.folder) if columns else self
+
     @property
     def path(self) -> Path:
         """The file that holds the audio: the clip's own, its tar file, or its source."""
@@ -88,9 +95,10 @@ class Clip(Mapping[str, Any]):
 
     def samples(self) -> Floats:
         """The audio as float32 frames by channels, at `sample_rate`."""
-        with open_audio(self.path, as_registry()) as audio:
-            blocks = [block for block in audio.blocks if isinstance(block, Block)]
-        return np.concatenate([block.samples for block in blocks])
+        from smd_core.corpus.layouts import decoded
+
+        ((_, samples),) = decoded([self], as_registry())
+        return samples
 
     def to_pydub(self) -> Any:
         """The clip as a pydub `AudioSegment`. No ffmpeg program is needed."""

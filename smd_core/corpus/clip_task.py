@@ -1,154 +1,224 @@
-"""The task of `smd clips`: from one recording to its clips and their rows."""
+"""The task of `smd clips`: bringing what a corpus holds of one recording up to its recipe."""
 
-import functools
-import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from smd_core.api import measure, segment
-from smd_core.audio.blocks import Audio, Block, Chapter, Damage
-from smd_core.audio.mix import pick_channel
-from smd_core.audio.source import open_audio
-from smd_core.batch.jobs import Task, Tracker, Turn
-from smd_core.batch.ledger import folded, short_hash
-from smd_core.batch.names import without_split_words
-from smd_core.corpus.cut import Layout, encode, excerpts
-from smd_core.corpus.plan import Dropped, Rules, plan
-from smd_core.corpus.replay import Replay
+from smd_core.api import taped
+from smd_core.audio.tape import Tape
+from smd_core.batch.job import Job, Task
+from smd_core.batch.label_folder import LabelFile, delayed
+from smd_core.batch.ledger import Entry, Record, digest_of
+from smd_core.batch.names import slug
+from smd_core.corpus import format_1
+from smd_core.corpus.clip import Clip
+from smd_core.corpus.clip_maker import ClipMaker, Planned, times_of, with_measures
+from smd_core.corpus.cut import Replay
+from smd_core.corpus.layouts import ClipWriter
+from smd_core.corpus.needs import NOT_ASKED, Needs
+from smd_core.corpus.plan import plan
+from smd_core.corpus.request import rules_of
+from smd_core.corpus.store import UNKNOWN, Holding, State, Store, Take, is_from, key_of
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError
-from smd_core.formats import AudioFormat, ManifestFormat, all_formats, find_format
 from smd_core.labels import read_labels
 from smd_core.spans import Span
 from smd_core.timeline import Timeline
 
-LONGEST_FOLDER = 48  # characters, of up to 4 bytes
 MAX_OVERRUN = 1.0  # seconds by which labels may outlast their recording without a warning
+TOUCH = 0.1  # seconds beyond the padding that two clips may share and still be different clips
+REMOVED = "removed"
 
 
-@dataclass(frozen=True)
-class Clipping(Task):
-    """A job's companion is a label file to cut by."""
+@dataclass(frozen=True, kw_only=True)
+class ClipTask(Task):
+    needs: Needs
 
-    rules: Rules
-    audio_format: str
-    sample_rate: int | None
+    def run(self, job: Job) -> Record:
+        holding, needs = self._holding(job), self.needs
+        if holding.state.removed:
+            return holding.record()
+        job.passes = 2
+        before, tracks = list(holding.clips), needs.tracks(holding.state)
+        labels = needs.label_file(job, holding.state)
+        reason = "a label file changed"
+        if needs.recut(job, holding.state):
+            reason = "--replace was given"
+            holding.state, holding.clips, holding.drawn = State(needs.recipe.cut), [], []
+        is_relabelled = labels is not None and self._follow(job, holding, labels, before)
 
-    kind = "clips"
-    is_corpus = True
-    passes = 2
+        writer = ClipWriter(job.outputs, self.model.registry)
+        ids = {times_of(clip): clip.id for clip in before}
+        maker = ClipMaker(job, holding, needs.recipe, writer, ids)
+        holding.clips = self._completed(maker)
+        for picked in tracks:
+            self._cut_track(maker, picked, labels, is_relabelled)
+        holding.state.measures = list(needs.recipe.options.measures) or holding.state.measures
+        holding.clips = writer.pack(holding.clips, before)
+        if gone := {clip.id for clip in before} - {clip.id for clip in holding.clips}:
+            job.removed[reason] = len(gone)
+        return holding.record()
 
-    def settings(self) -> object:
-        return astuple(self.rules), self.audio_format, self.sample_rate
+    def _holding(self, job: Job) -> Holding:
+        """What the corpus holds of the job's content, which may be nothing yet."""
+        store, one = Store(self.ledger.folder), job.input
+        key = key_of(one.digest)
+        if record := self.ledger.read(key):
+            self.ledger.settle(record, self.staging)
+        entry = Entry(key, f"{slug(one)}_{key}", one.digest, one.excerpt(), (one.place,))
+        holding = store.find(key) or format_1.adopt(job, entry, self.needs.recipe, self.staging)
+        return holding or Holding(entry, State(self.needs.recipe.cut))
 
-    @functools.cached_property
-    def format(self) -> AudioFormat:
-        return find_format(AudioFormat, self.audio_format, self.model.registry)
+    def _follow(self, job: Job, holding: Holding, labels: LabelFile, before: list[Clip]) -> bool:
+        """Take a label file's spans, and let go of the clips whose span has changed.
 
-    @functools.cached_property
-    def _manifests(self) -> frozenset[str]:
-        return frozenset(all_formats(ManifestFormat, self.model.registry))
+        Return whether the file differs from the one that the recording was cut by.
+        """
+        state, options = holding.state, self.needs.recipe.options
+        if (digest := digest_of(labels.path)) == state.labels:
+            return False
+        spans = read_labels(labels.path, plugins=self.model.registry)
+        if not spans and before:
+            raise InputError(
+                f"{labels.path} is empty, and the recording has {len(before)} clips; to remove "
+                f"them, run smd corpus remove {self.ledger.folder} {holding.entry.name}"
+            )
+        is_for_other_content = any(
+            entry.summary["labels"] == digest and entry.digest != job.input.digest
+            for entry in job.earlier
+        )
+        if is_for_other_content and not state.labels and not self.needs.replacing:
+            raise InputError(
+                f"{labels.path} was made for an earlier recording at this path; "
+                "label this one, or add --replace if those labels do fit"
+            )
+        if labels.starts_with_sound or state.labels == UNKNOWN:
+            with job.open(self.model, None) as audio:
+                delay = audio.delay
+        if state.labels == UNKNOWN:
+            found = partial(format_1.spans_that_were_cut, clips=before, options=options)
+            holding.drawn = found(delayed(spans, delay))
+            if len(found(spans)) >= len(holding.drawn):
+                holding.drawn = found(spans)
+            elif not labels.starts_with_sound:
+                state.label_delay = delay
+        spans = delayed(spans, delay if labels.starts_with_sound else state.label_delay)
 
-    def run(self, turn: Turn) -> dict[str, Any]:
-        registry, reader = self.model.registry, self.model.pipeline.reader
-        recording = Replay(lambda: open_audio(turn.source(), registry, reader))
-        with recording.first() as audio:
-            timeline = self._timeline(audio, turn)
-        clips, dropped = plan(timeline, self.rules)
-        rows = list(self._cut(recording, turn, clips, dropped)) if clips else []
-        chapters = sorted(timeline.chapters, key=lambda chapter: chapter.start)
-        for row in rows:
-            row["chapter"] = _title(chapters, (row["start"] + row["end"]) / 2)
-        losses = [[*cause, round(seconds, 6)] for cause, seconds in sorted(dropped.items())]
-        return {"clips": rows, "dropped": losses}
+        drawn = set(map(_rounded, holding.drawn))
+        unchanged = Timeline(tuple(span for span in spans if _rounded(span) in drawn))
+        holding.clips = [clip for clip in holding.clips if _lies_in(unchanged, clip)]
+        holding.drawn, state.labels, state.spans = spans, digest, options.spans
+        return True
 
-    def _timeline(self, audio: Audio, turn: Turn) -> Timeline:
-        if turn.job.companion is None:
-            return segment(audio, self.model, **self.reading(turn))
-        spans = read_labels(turn.job.companion, plugins=self.model.registry)
-        timeline = measure(audio, self.model, **self.reading(turn))
+    def _completed(self, maker: ClipMaker) -> list[Clip]:
+        """The clips that stay, with the files and the measures that they lack."""
+        holding = maker.holding
+        missing = self.ledger.missing(holding.record())
+        remade = {c.id: c for c in maker.remake([c for c in holding.clips if c.file in missing])}
+        clips = [remade.get(clip.id, clip) for clip in holding.clips]
+        if choices := self.needs.measures(holding.state):
+            return with_measures(clips, choices, maker.recipe, maker.job.outputs.files)
+        return clips
+
+    def _cut_track(
+        self, maker: ClipMaker, picked: int | None, labels: LabelFile | None, is_relabelled: bool
+    ) -> None:
+        state = maker.holding.state
+        takes = [take for take in state.takes if take["picked"] == picked]
+        with Replay(partial(maker.job.open, self.model, picked)) as recording:
+            for take in takes:
+                if is_relabelled or self.needs.labels(take):
+                    only = None if is_relabelled else self.needs.labels(take)
+                    self._cut_take(maker, recording, take, labels, only)
+            if takes:
+                track = takes[0]["track"]
+            else:
+                track, count = recording.peek()
+                state.channels[str(track)] = count
+            for channel in self.needs.channels(takes, state.channels[str(track)]):
+                state.takes.append(Take(picked=picked, track=track, channel=channel, dropped=[]))
+                self._cut_take(maker, recording, state.takes[-1], labels, None)
+        state.takes.sort(key=lambda take: (take["track"], take["channel"] or 0))
+
+    def _cut_take(
+        self,
+        maker: ClipMaker,
+        recording: Replay,
+        take: Take,
+        labels: LabelFile | None,
+        only: set[str] | None,
+    ) -> None:
+        """Add the clips that a take lacks, of `only` these labels if they are given."""
+        job, holding, options = maker.job, maker.holding, self.needs.recipe.options
+        rules = replace(rules_of(options), trim=labels is None)
+        if only or rules.labels:  # a recording keeps the labels that it has
+            rules = replace(rules, labels=tuple(only or {*rules.labels, *holding.state.totals}))
+        spans = holding.drawn if labels else None
+        reading = self.reading(job, take["channel"], None)
+        with (
+            recording.audio() as audio,
+            taped(audio, self.model, spans=spans, scratch=self.staging, **reading) as heard,
+        ):
+            timeline, tape = heard
+            voices, lost = self._voices(job, holding.state, timeline, tape)
+            pieces = [span for span, _ in voices] if options.speakers else None
+            clips, dropped = plan(timeline, rules, tape, pieces)
         duration = len(timeline.levels) / FRAME_RATE
-        if spans and spans[-1].end > duration + MAX_OVERRUN:
-            turn.tracker.notes.append(
-                f"{turn.job.recording.path} ends at {duration:.1f} s, but {turn.job.companion} "
+        if labels and spans and spans[-1].end > duration + MAX_OVERRUN:
+            job.note(
+                f"{job.input.path} ends at {duration:.1f} s, but {labels.path} "
                 f"runs to {spans[-1].end:.1f} s; is it another recording's?"
             )
-        return replace(timeline, spans=tuple(spans))
+        for (label, reason), seconds in lost.items():
+            dropped[label, reason if self.needs.wants(label) else NOT_ASKED] += seconds
 
-    def _cut(
-        self, recording: Replay, turn: Turn, clips: list[Span], dropped: Dropped
-    ) -> Iterator[dict[str, Any]]:
-        number = 1
-        with recording.again() as audio:
-            for excerpt in excerpts(self._blocks(audio.blocks, turn.tracker), clips):
-                span, layout = excerpt.span, excerpt.layout
-                id = f"{turn.job.origin.name}-{number:05d}"
-                path = f"{label_folder(span.label, self._manifests)}/{id}{self.format.suffix}"
-                file = turn.outputs.add(path)
-                rate = self.format.rate_for(self.sample_rate or layout.sample_rate)
-                seconds, frames, level = encode(excerpt, file, self.format, rate)
-                if not frames or seconds + 1 / layout.sample_rate < self.rules.min_duration:
-                    turn.outputs.discard(path)  # a change of layout has divided the clip
-                    dropped[span.label, "too short"] += seconds
-                    continue
-                number += 1
-                yield {
-                    "id": id,
-                    "path": path,
-                    "start": round(span.start, 6),
-                    "end": round(span.start + seconds, 6),
-                    "duration": round(frames / rate, 6),
-                    "label": span.label,
-                    "confidence": round(float(span.confidence), 4),
-                    "level": round(level, 2),
-                    "frames": frames,
-                    **self._stored(layout._replace(sample_rate=rate), file)._asdict(),
-                }
+        removed = _timeline_of([clip for clip in holding.removed if is_from(take, clip)])
+        kept, slack = _timeline_of(holding.of(take)), options.pad + TOUCH
+        new = []
+        for span in clips:
+            if _overlaps(removed, span, slack):
+                dropped[span.label, REMOVED] += span.duration
+            elif not _overlaps(kept, span, slack):
+                new.append(span)
+        holding.clips += maker.make(recording, Planned(take, timeline, new, voices, dropped))
 
-    def _blocks(self, items: Iterable[Block | Damage], tracker: Tracker) -> Iterator[Block]:
-        for block in items:
-            if isinstance(block, Block):
-                tracker.advance(len(block.samples) / block.sample_rate)
-                if self.channel is not None and block.samples.shape[1] > 1:
-                    block = replace(
-                        block, samples=pick_channel(block.samples, self.channel)[:, None]
-                    )
-                yield block
+        losses = [[*cause, round(seconds, 6)] for cause, seconds in dropped.items()]
+        if only:
+            losses = [loss for loss in losses if loss[0] in only]
+            losses += [loss for loss in take["dropped"] if loss[0] not in only]
+        take["dropped"] = sorted(losses)
 
-    @functools.cached_property
-    def _stored_layouts(self) -> dict[Layout, Layout]:
-        return {}
+    def _voices(
+        self, job: Job, state: State, timeline: Timeline, tape: Tape
+    ) -> tuple[Sequence[tuple[Span, str | None]], dict[tuple[str, str], float]]:
+        """The spans divided by speaker, and the seconds that no one speaker has."""
+        if not (speakers := self.needs.recipe.options.speakers):
+            return (), {}
+        from smd_core.speakers import by_speaker, find_turns, read_turns
 
-    def _stored(self, layout: Layout, file: Path) -> Layout:
-        """What a format makes of a layout, as the first such file shows: it may hold less."""
-        if layout not in self._stored_layouts:
-            stored = layout
-            try:
-                with open_audio(file, self.model.registry) as audio:
-                    block = next(item for item in audio.blocks if isinstance(item, Block))
-                stored = layout._replace(channels=block.samples.shape[1], bits=block.bits)
-            except InputError:  # a plugin's format need not have a reader
-                return layout
-            self._stored_layouts[layout] = stored
-        return self._stored_layouts[layout]
+        if file := self.needs.turn_file(job):
+            state.turns = state.turns or digest_of(file)
+            return by_speaker(timeline, read_turns(file, [job.name, Path(job.input.below).stem]))
+        step = self.needs.recipe.step("diarizer", speakers)
+        turns = find_turns(step, self.model.registry, tape, timeline)
+        return by_speaker(timeline, turns)
 
 
-@functools.cache
-def label_folder(label: str, reserved: frozenset[str] = frozenset()) -> str:
-    """The label itself if that is safe on any system, or else its safe part and a digest.
-
-    Capitals are not safe: another recording's label may differ in them alone.
-    """
-    safe = "_".join(re.findall(r"[\w+][\w+-]*(?: [\w+-]+)*", label))[:LONGEST_FOLDER].strip("_ ")
-    is_device = re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", safe)  # on Windows
-    if folded(safe) != label or is_device or not safe or safe in reserved:
-        safe = f"{safe or 'label'}_{short_hash(label)[:8]}"
-    return without_split_words(safe)
+def _rounded(span: Span) -> tuple[int, int, str]:
+    return round(span.start * 1000), round(span.end * 1000), span.label
 
 
-def _title(chapters: Sequence[Chapter], time: float) -> str | None:
-    index = bisect_right(chapters, time, key=lambda chapter: chapter.start)
-    return chapters[index - 1].title or None if index and time < chapters[index - 1].end else None
+def _lies_in(spans: Timeline, clip: Clip) -> bool:
+    middle = (clip.start + clip.end) / 2
+    return any(span.label == clip.label for span in spans.crop(middle - 0.001, middle + 0.001))
+
+
+def _timeline_of(clips: Sequence[Clip]) -> Timeline:
+    return Timeline(tuple(sorted(Span(clip.start, clip.end, clip.label) for clip in clips)))
+
+
+def _overlaps(clips: Timeline, span: Span, slack: float) -> bool:
+    """Whether `span` shares more with one of `clips` than neighbours do through their padding."""
+    shared = clips.crop(span.start, span.end)
+    return any(part.duration > min(slack, span.duration / 2) for part in shared)

@@ -1,84 +1,165 @@
-"""Taking planned clips out of a recording in one pass, and encoding them."""
+"""Taking planned clips out of a recording in one pass."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import groupby
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from smd_core.audio.blocks import Block, Floats
-from smd_core.audio.mix import resample
-from smd_core.formats import AudioFormat
+from smd_core.audio.blocks import Audio, Block, Damage, Floats
+from smd_core.audio.mix import mono, resample
+from smd_core.errors import InputError
 from smd_core.spans import Span
 
+MOST_HELD = 1 << 22  # samples, which take 16 MiB
+CEILING = -1.0  # dBFS that a normalised clip's peak may reach, which leaves room for resampling
 QUIETEST = 1e-12  # as power: the level of digital silence is given as -120 dBFS
 
 
-class Layout(NamedTuple):
+class Shape(NamedTuple):
     sample_rate: int
     channels: int
     bits: int | None
 
 
-class Excerpt(NamedTuple):
+@dataclass
+class Excerpt:
     """A clip's audio, which must be read before the next. `span` starts on its first frame."""
 
     span: Span
-    layout: Layout
+    shape: Shape
     arrays: Iterator[Floats]
+    seconds: float = 0.0  # that have been read
+
+    def at(self, sample_rate: int) -> Iterator[Floats]:
+        """The frames, resampled."""
+
+        def counted() -> Iterator[Floats]:
+            taken = 0
+            for array in self.arrays:
+                taken += len(array)
+                self.seconds = taken / self.shape.sample_rate
+                yield array
+
+        return resample(counted(), self.shape.sample_rate, sample_rate)
+
+    def whole(self, sample_rate: int) -> Floats:
+        nothing = np.zeros((0, self.shape.channels), np.float32)
+        return np.concatenate([nothing, *self.at(sample_rate)])
 
 
-class Encoded(NamedTuple):
-    """`seconds` were taken from the source, and gave `frames` at an RMS `level` in dBFS."""
+class Replay:
+    """A recording that is read several times. A short one is decoded only once."""
 
-    seconds: float
-    frames: int
-    level: float
+    def __init__(self, open_audio: Callable[[], AbstractContextManager[Audio]]) -> None:
+        self._open = open_audio
+        self._held: tuple[Audio, list[Block | Damage]] | None = None
+        self._opened = ExitStack()
+        self._unread: Audio | None = None
+
+    def __enter__(self) -> "Replay":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()
+
+    def peek(self) -> tuple[int, int]:
+        """The track that is read, and its number of channels. It stays open for `audio`."""
+        shape, self._unread = peek(self._opened.enter_context(self._open()))
+        return self._unread.track, shape.channels
+
+    @contextmanager
+    def audio(self) -> Iterator[Audio]:
+        if self._held:
+            yield replace(self._held[0], blocks=iter(self._held[1]))
+            return
+        with self._opened:
+            audio, self._unread = self._unread or self._opened.enter_context(self._open()), None
+            yield replace(audio, blocks=self._holding(audio))
+
+    def _holding(self, audio: Audio) -> Iterator[Block | Damage]:
+        held, samples = [], 0
+        for item in audio.blocks:
+            yield item
+            held.append(item)
+            samples += item.samples.size if isinstance(item, Block) else 0
+            if samples > MOST_HELD:
+                held.clear()
+                yield from audio.blocks
+                return
+        self._held = audio, held
+
+
+def peek(audio: Audio) -> tuple[Shape, Audio]:
+    """The shape that a recording begins with, and the recording, still from its start."""
+    read = []
+    for item in audio.blocks:
+        read.append(item)
+        if isinstance(item, Block):
+            return _shape(item), replace(audio, blocks=chain(read, audio.blocks))
+    raise InputError("it has no samples")
+
+
+def blocks_of(audio: Audio, channel: int | None, mixed: bool) -> Iterator[Block]:
+    """One channel, the mix that a pipeline hears, or all channels, at the source's rate."""
+    blocks = (item for item in audio.blocks if isinstance(item, Block))
+    for (rate, channels, bits), run in groupby(blocks, _shape):
+        if channels == 1 or (channel is None and not mixed):
+            yield from run
+        else:
+            yield from (Block(one[:, None], rate, bits) for one in mono(run, rate, channel))
 
 
 def excerpts(blocks: Iterable[Block], clips: Sequence[Span]) -> Iterator[Excerpt]:
-    """Each clip's frames. One file holds one layout, so a change of layout divides a clip."""
-    for (span, layout), parts in groupby(_parts(blocks, clips), lambda part: part[:2]):
-        yield Excerpt(span, layout, (part[2] for part in parts))
+    """Each clip's frames. One file holds one shape, so a change of shape divides a clip."""
+    for (span, shape), parts in groupby(_parts(blocks, clips), lambda part: part[:2]):
+        yield Excerpt(span, shape, (part[2] for part in parts))
 
 
-def encode(excerpt: Excerpt, path: Path, format: AudioFormat, sample_rate: int) -> Encoded:
-    source_rate, channels, bits = excerpt.layout
-    taken = frames = 0
-    energy = 0.0
+def gain_for(samples: Floats, sample_rate: int, target: float) -> float:
+    """The dB that bring a clip to `target` LUFS, or as near as its peaks allow."""
+    from smd_core.audio.loudness import loudness
 
-    def counted() -> Iterator[Floats]:
-        nonlocal taken
-        for array in excerpt.arrays:
-            taken += len(array)
-            yield array
-
-    with format.write(path, sample_rate, channels, bits) as write:
-        for array in resample(counted(), source_rate, sample_rate):
-            write(array)
-            frames += len(array)
-            flat = array.ravel(order="K")
-            energy += float(np.dot(flat, flat))
-    power = max(energy / max(frames * channels, 1), QUIETEST)
-    return Encoded(taken / source_rate, frames, 10 * math.log10(power))
+    found, peak = loudness(samples, sample_rate), max(samples.max(), -samples.min())
+    if found is None or not peak:
+        return 0.0
+    return math.floor(min(target - found, CEILING - 20 * math.log10(peak)) * 100) / 100
 
 
-def _parts(blocks: Iterable[Block], clips: Sequence[Span]) -> Iterator[tuple[Span, Layout, Floats]]:
+def amplified(samples: Floats, gain: float) -> Floats:
+    return samples * np.float32(10 ** (gain / 20)) if gain else samples
+
+
+def level_of(energy: float, count: int) -> float:
+    """The RMS in dBFS of `count` samples whose squares add up to `energy`."""
+    return round(10 * math.log10(max(energy / max(count, 1), QUIETEST)), 2)
+
+
+def energy_of(samples: Floats) -> float:
+    flat = samples.ravel(order="K")
+    return float(np.dot(flat, flat))
+
+
+def _shape(block: Block) -> Shape:
+    return Shape(block.sample_rate, block.samples.shape[1], block.bits)
+
+
+def _parts(blocks: Iterable[Block], clips: Sequence[Span]) -> Iterator[tuple[Span, Shape, Floats]]:
     waiting = iter(clips)
     clip = next(waiting, None)
-    since = 0.0  # when this layout began
-    for layout, run in groupby(blocks, lambda b: Layout(b.sample_rate, b.samples.shape[1], b.bits)):
-        rate, position = layout.sample_rate, 0
+    since = 0.0  # when this shape began
+    for shape, run in groupby(blocks, _shape):
+        rate, position = shape.sample_rate, 0
         for block in run:
             stop = position + len(block.samples)
             while clip:
                 first, last = (max(0, _frame(t - since, rate)) for t in (clip.start, clip.end))
                 if max(first, position) < min(last, stop):
                     frames = block.samples[max(0, first - position) : last - position]
-                    yield replace(clip, start=since + first / rate), layout, frames
+                    yield replace(clip, start=since + first / rate), shape, frames
                 if last > stop:
                     break
                 clip = next(waiting, None)

@@ -118,7 +118,7 @@ def _from_model_file(path: Path, registry: Registry, name: str) -> Model:
 
 
 def _override(model: Model, values: Mapping[str, Any]) -> Model:
-    content = model.pipeline.plain()
+    content = {"clips": {}, **model.pipeline.plain()}
     for key, value in values.items():
         owner, _, option = key.rpartition(".")
         if not owner and key in KEYS[1:]:
@@ -142,6 +142,8 @@ def _override(model: Model, values: Mapping[str, Any]) -> Model:
 def _option_tables(content: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
     """The options of each plugin in a plain pipeline, by the plugin's name."""
     tables = {"silence": [content["silence"]]} if isinstance(content["silence"], dict) else {}
+    if isinstance(content["clips"], dict):
+        tables["clips"] = [content["clips"]]
     for kind in SINGLE_STEPS:
         if isinstance(content[kind], str):
             content[kind] = {content[kind]: {}}

@@ -23,6 +23,8 @@ from smd_core.pipeline.spec import Pipeline
 from smd_core.pipeline.validator import check
 from smd_core.registry import Registry, Step
 
+_NO_EFFECT_ON_SPANS = ("description", "rehearse", "clips")
+
 
 @dataclass(frozen=True)
 class Model:
@@ -126,13 +128,14 @@ class Model:
         model_file.write(Path(path), self._stored())
 
     def fingerprint(self) -> str:
-        """A digest that changes with anything that could change a result."""
-        stored = self._stored()
-        digest = hashlib.sha256(json.dumps([stored.pipeline, stored.feature_versions]).encode())
+        """A digest that changes with anything that could change a span, and with nothing else."""
+        plain = {k: v for k, v in self.pipeline.plain().items() if k not in _NO_EFFECT_ON_SPANS}
+        digest = hashlib.sha256(json.dumps([plain, self.feature_versions], sort_keys=True).encode())
         for array in self._state_arrays():
             digest.update(array.tobytes())
+        used = {self.registry.get(kind, step.name).origin for kind, step in self.pipeline.steps()}
         for extra in self.registry.extras:  # a plugin that is being written has no version yet
-            if isinstance(extra, Path):
+            if isinstance(extra, Path) and str(extra) in used:
                 digest.update(extra.read_bytes())
         return digest.hexdigest()
 

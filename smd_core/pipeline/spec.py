@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any, Self
 
 from annotated_types import Ge, Le
@@ -34,6 +34,7 @@ class Pipeline(Settings):
     classifier: Step | None
     smoother: Step
     silence: Silence | None
+    clips: Mapping[str, Any] = field(default_factory=dict)  # only the options that were given
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
@@ -59,6 +60,8 @@ class Pipeline(Settings):
             "features": [entry(step) for step in self.features],
             "silence": self.silence and asdict(self.silence),
         }
+        if not self.clips:
+            del plain["clips"]
         copy: dict[str, Any] = json.loads(json.dumps(plain, default=_jsonable))
         return copy
 

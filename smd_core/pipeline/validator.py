@@ -10,6 +10,7 @@ from smd_core.engine.silence import Silence
 from smd_core.errors import PipelineError, blame, unknown
 from smd_core.hooks import KINDS
 from smd_core.options import Option, is_plain, options_of
+from smd_core.pipeline.clip_options import ClipOptions
 from smd_core.pipeline.document import Document, KeyPath
 from smd_core.pipeline.spec import Pipeline, Settings
 from smd_core.registry import Registry, Step
@@ -30,7 +31,7 @@ def check(document: Document, registry: Registry) -> Pipeline:
         return (
             None
             if entry in (None, "none", "None")
-            else _step(document, (kind,), entry, kind, registry)
+            else check_step(document, (kind,), entry, kind, registry)
         )
 
     settings = options_of(Settings)
@@ -51,10 +52,31 @@ def check(document: Document, registry: Registry) -> Pipeline:
         classifier=step("classifier"),
         smoother=smoother,
         silence=_silence(document),
+        clips=check_clips(document, registry),
     )
 
 
+def check_clips(document: Document, registry: Registry) -> dict[str, Any]:
+    """The options in a `clips:` section. Those that it leaves out are not filled in."""
+    given = document.content.get("clips") or {}
+    if not given:
+        return {}
+    if isinstance(given, dict) and (dashed := next((k for k in given if "-" in str(k)), None)):
+        advice = f"write it with underscores: {dashed.strip('-').replace('-', '_')}"
+        raise document.error(("clips", dashed), advice)
+    checked = _options(document, ("clips",), given, options_of(ClipOptions))
+    values = {name: checked[name] for name in given}
+    measures = values.get("measures", ())
+    for index, entry in enumerate([measures] if isinstance(measures, str) else measures):
+        check_step(document, ("clips", "measures", index), entry, "measure", registry)
+    if isinstance(values.get("speakers"), dict):
+        check_step(document, ("clips", "speakers"), values["speakers"], "diarizer", registry)
+    return values
+
+
 def _unknown_key(key: str, registry: Registry) -> str:
+    if key in options_of(ClipOptions):
+        return f"this is an option of smd clips; write it as clips: {{{key}: ...}}"
     for kind in ("smoother", "classifier", "selector", "feature"):
         for name, plugin in registry.all(kind).items():
             with suppress(Exception):  # a faulty plugin is reported when it is used
@@ -78,7 +100,7 @@ def _features(
         problem = f"list 1 to {MAX_FEATURES} of the features that `smd plugins` shows"
         raise document.error(("features",), problem)
 
-    steps = tuple(_step(document, path, entry, "feature", registry) for path, entry in entries)
+    steps = tuple(check_step(document, path, entry, "feature", registry) for path, entry in entries)
     for (path, _), step in zip(entries, steps, strict=True):
         # A feature that is inherited is not in this file; then a size here is to blame.
         suspects = [path, ("hop",), ("sample_rate",), ("window",)]
@@ -100,7 +122,9 @@ def _silence(document: Document) -> Silence | None:
     return Silence(**_options(document, ("silence",), options, options_of(Silence)))
 
 
-def _step(document: Document, path: KeyPath, entry: object, kind: str, registry: Registry) -> Step:
+def check_step(
+    document: Document, path: KeyPath, entry: object, kind: str, registry: Registry
+) -> Step:
     if isinstance(entry, str):
         entry = {entry: None}
     if not isinstance(entry, dict) or len(entry) != 1:

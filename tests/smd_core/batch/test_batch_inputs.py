@@ -7,8 +7,8 @@ import pytest
 
 import smd_core as smd
 from smd_core.batch.inputs import Recording, find_recordings
-from smd_core.batch.ledger import Origin, folded
-from smd_core.batch.names import assign_names, ids, paths
+from smd_core.batch.ledger import Entry, Place, folded
+from smd_core.batch.names import assign_names
 from smd_core.registry import as_registry
 
 
@@ -75,6 +75,10 @@ def test_clips_are_input_only_when_they_are_meant(shop, corpus):
     assert len(found(folder / "music")) == 1
 
 
+def entry(name, source):
+    return Entry("", name, "digest", places=(Place(source, 1, 1),))
+
+
 def recordings(*texts):
     """`|` marks the folder that was searched."""
     return [Recording(Path(), text.replace("|", "/"), text.split("|")[1], 1, 1) for text in texts]
@@ -90,19 +94,18 @@ def recordings(*texts):
     ],
 )
 def test_names_that_collide_keep_more_of_themselves(inputs, expected):
-    assert assign_names(recordings(*inputs), paths) == expected
+    assert assign_names(recordings(*inputs)) == expected
 
 
 def test_an_earlier_runs_names_are_kept_and_respected():
-    earlier = [Origin("1", "/a/1.mp3")]
-    assert assign_names(recordings("/b|1.mp3"), paths, earlier) == ["b/1"]
-    assert assign_names(recordings("/a|1.wav"), paths, earlier) == ["1.wav"]
-    assert assign_names(recordings("/a|1.mp3", "/b|1.mp3"), paths, earlier) == ["1", "b/1"]
+    earlier = [entry("1", "/a/1.mp3")]
+    assert assign_names(recordings("/b|1.mp3"), earlier) == ["b/1"]
+    assert assign_names(recordings("/a|1.wav"), earlier) == ["1.wav"]
+    assert assign_names(recordings("/a|1.mp3", "/b|1.mp3"), earlier) == ["1", "b/1"]
 
 
-@pytest.mark.parametrize("choices", [paths, ids])
 @pytest.mark.parametrize("seed", range(30))
-def test_names_are_unique_whatever_the_order_and_whatever_is_done(choices, seed):
+def test_names_are_unique_whatever_the_order_and_whatever_is_done(seed):
     rng = random.Random(seed)
     stems = ["a", "A", "a.wav", "é", "e\u0301", "書", "本", "x" * 250, "x" * 249 + "y", "\udcff"]
     suffixes = [".wav", ".au"]
@@ -111,12 +114,9 @@ def test_names_are_unique_whatever_the_order_and_whatever_is_done(choices, seed)
         for _ in range(25)
     ]
     inputs = recordings(*dict.fromkeys(texts))
-    names = assign_names(inputs, choices)
+    names = assign_names(inputs)
     assert len(set(map(folded, names))) == len(names)
     assert all(len(os.fsencode(Path(name).name)) <= 230 for name in names)
-    assert assign_names(inputs[::-1], choices) == names[::-1]
-    done = [Origin(name, one.source) for name, one in zip(names, inputs, strict=True)]
-    assert assign_names(inputs, choices, rng.sample(done, len(done) // 2)) == names
-    if choices is ids:
-        assert all(re.fullmatch("[A-Za-z0-9_]{,70}", name) for name in names)
-        assert assign_names(inputs[:1], ids) == names[:1]
+    assert assign_names(inputs[::-1]) == names[::-1]
+    done = [entry(name, one.source) for name, one in zip(names, inputs, strict=True)]
+    assert assign_names(inputs, rng.sample(done, len(done) // 2)) == names

@@ -5,11 +5,13 @@ import itertools
 import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 import smd_core as smd
-from smd_core.batch.label_task import Labelling
+from smd_core.batch.label_task import LabelTask
+from smd_core.batch.ledger import Ledger
 from smd_core.batch.runner import Batch
 from smd_core.learning.dataset import find_labelled
 from smd_core.registry import as_registry
@@ -20,8 +22,11 @@ def clips(shop, inputs="in", folder="out", **options):
 
 
 def segment(shop, inputs="in", formats=("audacity",)):
-    task = Labelling(smd.load(shop.pipeline), None, formats)
-    return Batch().run(task, shop.root / inputs, shop.root / "out")
+    ledger = Ledger(shop.root / "out", "segment")
+    task, batch = LabelTask(model=smd.load(shop.pipeline), ledger=ledger, formats=formats), Batch()
+    return SimpleNamespace(
+        **task.fill(shop.root / inputs, batch)._asdict(), failures=batch.failures
+    )
 
 
 def sources(shop, folder="out"):
@@ -42,16 +47,16 @@ def test_what_is_done_is_skipped_and_what_is_missing_is_redone(shop):
 
 
 @pytest.mark.parametrize("change", ["source", "pipeline", "option"])
-def test_a_change_is_redone_with_nothing_stale(shop, change):
+def test_replace_leaves_nothing_stale(shop, change):
     shop.record("in/a.wav", seconds=12)
     clips(shop, max_duration=2)
     before = shop.files("out")
-    options = {"labels": "music"} if change == "option" else {"max_duration": 2}
+    options = {"max_duration": 2} | ({"labels": "music"} if change == "option" else {})
     if change == "source":
         shop.record("in/a.wav", seconds=4)
     if change == "pipeline":
         shop.pipeline.write_text("features: [med]\nclassifier: {threshold: {value: 1000}}\n")
-    clips(shop, **options)
+    clips(shop, replace=True, **options)
     clips(shop, folder="fresh", **options)
     assert shop.files("out") == shop.files("fresh") != before
 
@@ -61,12 +66,18 @@ class Killed(BaseException):
 
 
 @pytest.mark.parametrize("trouble", [Killed(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize("before", [None, {"max_duration": 2}, {"audio_format": "wav"}])
+@pytest.mark.parametrize("before", [None, {"max_duration": 2}, {"sample_rate": 8000}])
 @pytest.mark.parametrize("back", [False, True])
 def test_a_run_stopped_at_any_step_is_mended_by_the_next(shop, monkeypatch, trouble, before, back):
     shop.record("in/a.wav")
-    stopped = {"labels": "speech"}
-    last = (before or {}) if back else stopped
+    usual = {
+        "labels": ["music", "speech"],
+        "max_duration": 20,
+        "sample_rate": 16000,
+        "replace": True,
+    }
+    stopped, before = usual | {"labels": "speech"}, before and usual | before
+    last = (before or usual) if back else stopped
     clips(shop, folder="fresh", **last)
     for step in itertools.count():
         shutil.rmtree(shop.root / "out", ignore_errors=True)
@@ -91,7 +102,7 @@ def test_a_run_stopped_at_any_step_is_mended_by_the_next(shop, monkeypatch, trou
             try:
                 clips(shop, **stopped)
                 break
-            except (Killed, smd.BatchError):
+            except (Killed, smd.SmdError):
                 pass
         clips(shop, **last)
         assert shop.files("out") == shop.files("fresh"), step
@@ -125,11 +136,47 @@ def test_an_edited_label_file_is_kept_and_the_other_formats_are_written(shop, ed
     shop.record("in/a.wav")
     segment(shop, formats=("audacity", "rttm"))
     (shop.root / "out/a.labels.txt").write_bytes(edit)
-    shop.record("in/a.wav", seconds=8)
     with pytest.warns(smd.SmdWarning, match=r"a\.labels\.txt was edited and is kept"):
         assert not segment(shop, formats=("audacity", "csv")).failures
     files = shop.files("out")
-    assert files["a.labels.txt"] == edit and b"8.0" in files["a.csv"] and files["a.rttm"]
+    assert files["a.labels.txt"] == edit and b"6.0" in files["a.csv"] and files["a.rttm"]
+
+
+def test_a_replaced_sources_label_file_is_set_aside_for_its_content(shop):
+    shop.record("in/a.wav")
+    shutil.copy(shop.root / "in/a.wav", shop.root / "archived.wav")
+    segment(shop)
+    old = shop.files("out")["a.labels.txt"]
+    shop.record("in/a.wav", seconds=8)
+    with pytest.warns(smd.SmdWarning, match="holds a new recording"):
+        segment(shop)
+    (aside,) = (shop.root / "out").glob("a.*.labels.txt")
+    assert aside.read_bytes() == old and b"8.0" in shop.files("out")["a.labels.txt"]
+    assert segment(shop).skipped == 1
+    assert clips(shop, "archived.wav", "corpus", spans=shop.root / "out")[-1].end == 6
+
+
+def test_an_edited_label_file_is_never_applied_to_other_content(shop):
+    shop.record("in/a.wav")
+    shutil.copy(shop.root / "in/a.wav", shop.root / "archived.wav")
+    segment(shop)
+    (shop.root / "out/a.labels.txt").write_text("0\t2\tmine\n")
+    shop.record("in/a.wav", seconds=8)
+    with pytest.warns(smd.SmdWarning, match="was made for other content"):
+        segment(shop)
+    assert segment(shop).skipped == 1
+    spans = shop.root / "out"
+    assert [clip.label for clip in clips(shop, "in", "new", spans=spans)] == ["speech", "music"]
+    assert [clip.label for clip in clips(shop, "archived.wav", "old", spans=spans)] == ["mine"]
+
+
+def test_a_correction_follows_a_renamed_source(shop):
+    shop.record("in/a.wav")
+    segment(shop)
+    (shop.root / "out/a.labels.txt").write_text("0\t2\tmine\n")
+    (shop.root / "in/a.wav").rename(shop.root / "in/b.wav")
+    segment(shop)
+    assert [c.label for c in clips(shop, "in", "corpus", spans=shop.root / "out")] == ["mine"]
 
 
 def test_a_strangers_file_is_never_replaced(shop):
@@ -149,10 +196,10 @@ def test_an_edited_clip_is_never_replaced_or_removed(shop):
     speech.path.write_text("mine")
     before = shop.files("out")
     with pytest.raises(smd.BatchError, match="was edited and is kept"):
-        clips(shop, max_duration=2)
-    assert shop.files("out") == before
+        clips(shop, sample_rate=8000, replace=True)
+    assert shop.files("out")["manifest.jsonl"] == before["manifest.jsonl"]
     with pytest.warns(smd.SmdWarning, match="was edited and is kept"):
-        clips(shop, labels="music")
+        clips(shop, labels="music", replace=True)
     assert speech.path.read_text() == "mine"
 
 
@@ -160,47 +207,21 @@ def test_transcripts_added_to_a_manifest_are_never_lost(shop):
     shop.record("in/a.wav", "more/b.wav")
     clips(shop, manifests="kaldi")
     (shop.root / "out/kaldi/text").write_text("mine")
-    with pytest.warns(smd.SmdWarning, match="text was edited and is kept"):
-        clips(shop)
+    clips(shop)
     with pytest.raises(smd.BatchError, match="text was edited and is kept; move it away"):
         clips(shop, "more")
     assert shop.files("out")["kaldi/text"] == b"mine" and len(sources(shop)) == 4
 
 
-@pytest.mark.parametrize("name", ["manifest.jsonl", "nemo.jsonl"])
-def test_the_clips_of_an_edited_manifest_are_never_replaced(shop, name):
-    shop.record("in/a.wav")
-    clips(shop, manifests="nemo")
-    path = shop.root / "out" / name
-    path.write_text(path.read_text().splitlines(keepends=True)[0])
-    before = shop.files("out")
-    with pytest.raises(smd.InputError, match=f"manifest you edited: .*{name}; write to another"):
-        clips(shop, max_duration=2)
-    assert shop.files("out") == before
-    path.unlink()
-    assert len(clips(shop, max_duration=2)) == len(path.read_text().splitlines()) > 2
-
-
 def test_removed_clips_are_counted_with_the_reason(shop):
     shop.record("in/a.wav")
     assert "earlier" not in shop.run("clips in -o out --label speech").stdout
-    summary = shop.run("clips in -o out --label music").stdout
-    assert "1 earlier clip removed or replaced, since the options" in summary
+    summary = shop.run("clips in -o out --label music --replace").stdout
+    assert "1 earlier clip removed, since --replace was given" in summary
     os.utime(shop.root / "in/a.wav", (1, 1))
-    assert clips(shop, labels="music").removed == {}
+    assert clips(shop, replace=True).removed == {}
     shop.record("in/a.wav", seconds=8)
-    assert clips(shop, labels="music").removed == {"the recording changed": 1}
-
-
-def test_a_renamed_source_keeps_its_clips_and_a_copy_gets_its_own(shop):
-    shop.record("in/a.wav")
-    ids = [clip.id for clip in clips(shop)]
-    (shop.root / "in/a.wav").rename(shop.root / "in/b.wav")
-    again = clips(shop)
-    assert again.skipped == 1 and [clip.id for clip in again] == ids
-    assert sources(shop) == ["in/b.wav"] * 2
-    shutil.copy(shop.root / "in/b.wav", shop.root / "in/c.wav")
-    assert len(clips(shop, "in/c.wav")) == 2 and len(sources(shop)) == 4
+    assert clips(shop, replace=True).removed == {"the recording changed": 1}
 
 
 def test_a_source_can_be_taken_out_of_a_corpus(shop):
@@ -253,6 +274,6 @@ def test_a_later_releases_folder_is_left_alone(shop):
     shop.record("in/a.wav")
     clips(shop)
     (record,) = (shop.root / "out/.smd/clips").iterdir()
-    record.write_text(record.read_text().replace('"format": 1', '"format": 2'))
+    record.write_text(record.read_text().replace('"format": 2', '"format": 3'))
     with pytest.raises(smd.UsageError, match="later release"):
         clips(shop)

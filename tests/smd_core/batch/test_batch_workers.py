@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from smd_core.batch.inputs import Recording
-from smd_core.batch.jobs import Job, Outcome, Progress
-from smd_core.batch.meter import Meter
+from smd_core.batch.job import Heard, Job, Outcome
+from smd_core.batch.progress import Progress
 
 
 def is_gone(pid):
@@ -134,9 +134,9 @@ def test_the_bar_estimates_unopened_files_and_ends_full():
             self.done += seconds
 
     bar = Bar()
-    big, small = (Job(Recording(None, "", "", size, 0), None) for size in (300, 100))
-    meter = Meter(bar, [big, small])
-    meter.update(big, Progress(10, 60))
+    big, small = (Job(Recording(None, "", "", size, 0)) for size in (300, 100))
+    meter = Progress(bar, [big, small])
+    meter.update(big, Heard(10, 60))
     assert (bar.done, bar.total) == (10, 80)
     meter.update(big, Outcome(55))
     meter.update(small, Outcome(5))

@@ -1,18 +1,16 @@
 import io
 import json
 import re
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 
 import smd_core as smd
-from smd_core.corpus.clip_task import label_folder
 from smd_core.corpus.cut import excerpts
+from smd_core.corpus.layouts import label_folder
 
 PIPELINE = {"features": ["med"], "classifier": {"threshold": {"value": 0.003}}}
 LABELS = "0.25\t1.75\tSpeech\n2\t3.5\tspeech+music\n"
@@ -20,7 +18,7 @@ LABELS = "0.25\t1.75\tSpeech\n2\t3.5\tspeech+music\n"
 
 def recording(path, rate=16000, channels=1, subtype="PCM_16", labels=LABELS):
     path.parent.mkdir(parents=True, exist_ok=True)
-    noise = np.random.default_rng(0).uniform(-0.5, 0.5, (4 * rate, channels))
+    noise = np.random.default_rng(list(path.name.encode())).uniform(-0.5, 0.5, (4 * rate, channels))
     soundfile.write(path, noise, rate, subtype)
     path.with_suffix(".labels.txt").write_text(labels, encoding="utf-8")
     return path
@@ -60,7 +58,7 @@ def test_clips_hold_the_sources_own_samples(tmp_path, format, rate, channels, bi
 def test_a_recording_too_long_to_hold_gives_the_same_clips(tmp_path, monkeypatch):
     source = recording(tmp_path / "show.mp3", 44100, 2, "MPEG_LAYER_III")
     held = export(source, tmp_path / "held")
-    monkeypatch.setattr("smd_core.corpus.replay.MOST_HELD", 1000)
+    monkeypatch.setattr("smd_core.corpus.cut.MOST_HELD", 1000)
     decoded = export(source, tmp_path / "decoded")
     assert [c.path.read_bytes() for c in held] == [c.path.read_bytes() for c in decoded] != []
 
@@ -70,8 +68,8 @@ def test_the_manifest_lists_the_clips(tmp_path):
     clips = export(source, tmp_path / "corpus")
     rows = manifest(tmp_path / "corpus")
     assert rows == list(map(dict, clips))
-    assert re.fullmatch(r"Cafe_show_[0-9a-f]{16}-00001", rows[0]["id"])
-    assert rows[1]["path"] == f"speech+music/{rows[1]['recording']}-00002.flac"
+    assert re.fullmatch(r"Cafe_show_[0-9a-f]{16}-000000250-000001750", rows[0]["id"])
+    assert rows[1]["path"] == f"speech+music/{rows[1]['recording']}-000002000-000003500.flac"
     assert rows[0]["source"] == str(source)
     assert clips.totals == {"speech": (1, 1.5), "speech+music": (1, 1.5)}
     assert len(clips) == 2 and clips[-1].start == 2
@@ -149,9 +147,9 @@ def test_damage_chapters_and_joined_streams(tmp_path):
     source.with_suffix(".txt").write_text("0\t6.5\tspeech\n")
     with pytest.warns(smd.SmdWarning, match=r"show.rip: at 2.00 s: lost"):
         clips = export(source, tmp_path / "corpus", plugins=[Rip()])
-    assert [(c.start, c.end, c.sample_rate, c.chapter, c.id[-1]) for c in clips] == [
-        (0, 2, 8000, "One", "1"),
-        (3.5, 6.5, 16000, "=Two\n", "2"),
+    assert [(c.start, c.end, c.sample_rate, c.chapter, c.id[-4:]) for c in clips] == [
+        (0, 2, 8000, "One", "2000"),
+        (3.5, 6.5, 16000, "=Two\n", "6500"),
     ]
     assert clips.dropped == {("speech", "damaged"): 1, ("speech", "too short"): 0.5}
 
@@ -258,11 +256,3 @@ def test_a_script_needs_no_main_guard_and_may_define_plugins(tmp_path):
     )
     result = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
     assert (result.stdout, result.stderr) == (b"2\n", b"")
-
-
-def test_a_corpus_of_the_first_format_opens_whole(tmp_path):
-    folder = shutil.copytree(Path(__file__).parent / "corpus_format_1", tmp_path / "corpus")
-    before = manifest(folder)
-    export(recording(tmp_path / "new.wav"), folder)
-    after = manifest(folder)
-    assert len(before) == 1 and before[0] in after and len(after) == 3

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from smd_core.batch.jobs import Job, Outcome, Progress
+from smd_core.batch.job import Heard, Job, Outcome
 
 
 class Bar(Protocol):
@@ -11,24 +11,24 @@ class Bar(Protocol):
     def advance(self, seconds: float) -> None: ...
 
 
-class Meter:
+class Progress:
     """Files that are not open yet are taken to hold as many seconds a byte as the others."""
 
     def __init__(self, bar: Bar, jobs: Sequence[Job]) -> None:
         self._bar = bar
-        self._all_bytes = sum(job.recording.size for job in jobs)
-        self._open: dict[Job, Progress] = {}
+        self._all_bytes = sum(job.input.size for job in jobs)
+        self._open: dict[Job, Heard] = {}
         self._known_bytes = 0
         self._known_seconds = self._estimate = 0.0
 
-    def update(self, job: Job, news: Progress | Outcome) -> None:
+    def update(self, job: Job, news: Heard | Outcome) -> None:
         if job not in self._open:
-            self._known_bytes += job.recording.size
-        before = self._open.pop(job, Progress(0, 0))
-        if isinstance(news, Progress):
+            self._known_bytes += job.input.size
+        before = self._open.pop(job, Heard(0, 0))
+        if isinstance(news, Heard):
             now = self._open[job] = news
         else:
-            now = Progress(*[max(news.seconds, before.total)] * 2)
+            now = Heard(*[max(news.seconds, before.total)] * 2)
         self._known_seconds += now.total - before.total
         estimate = self._known_seconds * self._all_bytes / max(self._known_bytes, 1)
         self._bar.extend(estimate - self._estimate)

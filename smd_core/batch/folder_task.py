@@ -1,0 +1,155 @@
+"""Tasks that give each input files under its own name: label files and feature files."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from smd_core.batch.inputs import Recording, is_made_from
+from smd_core.batch.job import Job, Task
+from smd_core.batch.ledger import Entry, Record, name_key, place, short_hash
+from smd_core.batch.names import assign_names
+from smd_core.batch.runner import Batch, Input
+
+# The fingerprints that 0.1.0 gave its shipped pipelines. Its records hold only a digest of them.
+_FINGERPRINTS_0_1_0 = {
+    "default": "d5d70b3cee0114ae28c0b945c903b1d42bfbacd702067cc6455937752acf79af",
+    "emdcc": "f9901fe0a7408f6fa8680c1834925d74ec45fed189fbb7cfe3ea7165976656a4",
+    "htia-mfcc": "1d972df79084962ebf93a081568442a98fa4e458f00563c4c65d569fdf2bbdb6",
+    "htif-mfcc": "6b11c6d453c70f5ca86d709a80585a7a4592c8799354e8ea14f18c75d1f1685c",
+    "lef": "e42223d67fbfe7e62da6fef8368cb8c6417a2a51cd8c7a9dcb2ee327ea0b4b2a",
+    "lf-mia": "ea2b319c433c6c7fd724bb4650d74a133f254a58f94fca23a88de786f10ad5dd",
+    "lf-mif": "f2f9c74e7f683aa6dc4c4dc85db86f1ea2747d275523e4fba3053bfdd7710ace",
+    "med": "247f5ff4912a1c6d7cd48a4103027616d6c7f5879e3491298d3fb2c6423a9ba4",
+    "mler": "7cd15098294a009db974adbba93eca82a9956564ca2c6bcae3a94f46b3fd0214",
+}
+
+
+class Report(NamedTuple):
+    """The names of the inputs whose files are in place; how many were done before, or are twins."""
+
+    names: list[str]
+    skipped: int
+    copies: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class FolderTask(Task):
+    channel: int | None = None
+    track: int | None = None
+
+    @abstractmethod
+    def settings(self) -> object:
+        """What else the files depend on, as values with a lasting `repr`."""
+
+    @abstractmethod
+    def write(self, job: Job) -> None:
+        """Write the recording's files to `job.outputs`, under `job.name`."""
+
+    def delay(self, job: Job, record: Record, seconds: float) -> None:
+        """Move the times in the files that 0.1.0 wrote for a video whose sound starts late."""
+
+    def fill(self, inputs: Input | Iterable[Input], batch: Batch) -> Report:
+        """Give each of this shard's inputs its files, unless they are there."""
+        with batch.writing(self.ledger) as workspace:
+            entries = self.ledger.entries()
+            recordings = batch.find(inputs, self.model.registry, entries)
+            named = enumerate(zip(recordings, assign_names(recordings, entries), strict=True))
+            jobs = [Job(one, name) for index, (one, name) in named if batch.is_own(index)]
+            waiting = []
+            for job in jobs:
+                if not (record := self._finished(job)):
+                    waiting.append(job)
+                elif record.entry.places != (job.input.place,):
+                    moved = replace(record.entry, places=(job.input.place,))
+                    self.ledger.write(replace(record, entry=moved), workspace.staging)
+            failed = set(waiting) - batch.perform(self, waiting, alone=len(jobs) == 1).keys()
+        digests = [job.input.digest for job in jobs if job.input.digest]
+        names = [job.name for job in jobs if job not in failed]
+        return Report(names, len(jobs) - len(waiting), len(digests) - len(set(digests)))
+
+    def run(self, job: Job) -> Record:
+        one = job.input
+        old = self.ledger.read(name_key(job.name))
+        if old and not is_made_from(old.entry, one) and (edited := self.ledger.edited(old)):
+            job.name = _beside(job.name, one.digest)
+            job.note(
+                f"{self.ledger.folder / edited[0]} was edited and is kept, but was made for other "
+                f"content; the files of {one.path} are named {job.name}"
+            )
+            old = self.ledger.read(name_key(job.name))
+        summary = {"settings": self._stamp}
+        entry = Entry(
+            name_key(job.name), job.name, one.digest, one.excerpt(), (one.place,), summary
+        )
+        if not old or not is_made_from(old.entry, one):
+            self.write(job)
+            return Record(entry)
+
+        missing = self.ledger.missing(old)
+        is_done = self._is_current(old.entry, one) and not missing and old.entry.settled
+        if not old.entry.digest:
+            with job.open(self.model, None) as audio:
+                if audio.delay:
+                    self.delay(job, old, audio.delay)
+                    is_done = False
+        if not is_done:
+            self.write(job)
+        return Record(entry, outputs={p: old.outputs[p] for p in old.outputs.keys() - missing})
+
+    def commit(self, job: Job, record: Record) -> Entry:
+        old = self.ledger.read(record.entry.key)
+        if old and not is_made_from(old.entry, job.input):
+            self._set_aside(job, old)
+        return super().commit(job, record)
+
+    def _set_aside(self, job: Job, old: Record) -> None:
+        """Free a name for new content. The earlier content keeps its files, under a longer one."""
+        folder, name = self.ledger.folder, _beside(job.name, old.entry.digest or old.entry.excerpt)
+        paths = {path: name + path[len(old.entry.name) :] for path in old.outputs}
+        entry = replace(old.entry, key=name_key(name), name=name)
+        outputs = {paths[path]: digest for path, digest in old.outputs.items()}
+        self.ledger.write(Record(entry, outputs=outputs), self.staging)
+        for path in paths.keys() - self.ledger.missing(old):
+            if (folder / paths[path]).exists():
+                (folder / path).unlink()
+            else:
+                place(folder / path, folder / paths[path])
+        self.ledger.path(old.entry.key).unlink()
+        job.note(
+            f"{job.input.path} holds a new recording; the files of the earlier one are now "
+            f"{folder / name}.*, which you may delete"
+        )
+
+    def _finished(self, job: Job) -> Record | None:
+        """The job's record, if there is nothing to do for it."""
+        digest = job.input.digest
+        for name in (job.name, _beside(job.name, digest)) if digest else ():
+            record = self.ledger.read(name_key(name))
+            if record and record.entry.digest == digest:
+                is_whole = record.entry.settled and not self.ledger.missing(record)
+                return record if is_whole and self._is_current(record.entry, job.input) else None
+            if not record or not self.ledger.edited(record):
+                break
+        return None
+
+    def _is_current(self, entry: Entry, recording: Recording) -> bool:
+        if entry.digest:
+            return bool(entry.summary["settings"] == self._stamp)
+        _, name, *overrides = self.model.arguments
+        if overrides or self.track is not None:
+            return False
+        common = _FINGERPRINTS_0_1_0.get(name), self.channel, self.settings()
+        return bool(entry.summary["settings"] == short_hash(f"{common} {recording.raw_rate} None"))
+
+    @cached_property
+    def _stamp(self) -> str:
+        """A digest of all that the files depend on, other than the recording."""
+        fingerprint = self.model.fingerprint()
+        return short_hash(repr((fingerprint, self.channel, self.track, self.settings())))
+
+
+def _beside(name: str, digest: str) -> str:
+    """The name for a second recording at one path."""
+    return f"{name}.{digest[:8]}"

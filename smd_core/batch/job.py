@@ -1,0 +1,177 @@
+"""One recording's turn in a batch, and the task that is done with it."""
+
+import errno
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from smd_core.api import Listener, Reading
+from smd_core.audio.blocks import Audio, Damage, Floats, Pipe
+from smd_core.audio.source import open_audio
+from smd_core.batch.inputs import Recording
+from smd_core.batch.ledger import Entry, Ledger, Outputs, Record
+from smd_core.engine.analysis import track_message
+from smd_core.engine.levels import FRAME_RATE
+from smd_core.errors import InputError, SmdError, UsageError
+from smd_core.pipeline.model import Model
+
+REPORT_EVERY = 0.2  # seconds
+
+
+class NoRoomError(SmdError):
+    """The output folder takes no more."""
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Blame the folder for the errors that only writing can cause."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            raise
+        raise NoRoomError(f"cannot write to {folder}: {error.strerror}") from error
+
+
+class Heard(NamedTuple):
+    """How many seconds of one recording are done."""
+
+    done: float
+    total: float
+
+
+class Outcome(NamedTuple):
+    """`entry` is that of the record that was written, and `removed` counts clips by reason."""
+
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    failure: str | None = None
+    entry: Entry | None = None
+    removed: tuple[tuple[str, int], ...] = ()
+
+
+@dataclass(eq=False)
+class Job(Listener):
+    """One recording to work on. While it runs, it follows the decoding and collects notes.
+
+    `name` is the name for its label or feature files. `earlier` are the entries of other content
+    that was at its path, or of format 1 with its size.
+    """
+
+    input: Recording
+    name: str = ""
+    earlier: tuple[Entry, ...] = ()
+
+    notes: list[str] = field(default_factory=list)
+    removed: dict[str, int] = field(default_factory=dict)
+    seconds: float = 0.0
+    passes: int = 1  # through the audio
+
+    @contextmanager
+    def running(self, staging: Path, report: Callable[[Heard], object]) -> Iterator[None]:
+        self._report, self._reported, self._total = report, time.monotonic(), 0.0
+        with ExitStack() as self._open_files, Outputs(staging) as self.outputs:
+            yield
+
+    def source(self) -> Path | Pipe:
+        """The recording from its start."""
+        if self.input.raw_rate is None:
+            return self.input.path
+        return Pipe(self._open_files.enter_context(self.input.path.open("rb")), self.input.raw_rate)
+
+    def open(self, model: Model, track: int | None) -> AbstractContextManager[Audio]:
+        return open_audio(self.source(), model.registry, model.pipeline.reader, track)
+
+    def opened(self, audio: Audio) -> None:
+        self._total = audio.duration or 0.0
+
+    def heard(self, levels: Floats) -> None:
+        self.advance(len(levels) / FRAME_RATE)
+
+    def damaged(self, damage: Damage) -> None:
+        self.note(damage.message(self.input.path))
+
+    def took_track(self, audio: Audio) -> None:
+        self.note(track_message(audio))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def advance(self, seconds: float) -> None:
+        self.seconds += seconds / self.passes
+        if time.monotonic() > self._reported + REPORT_EVERY:
+            self._reported = time.monotonic()
+            self._report(Heard(self.seconds, max(self.seconds, self._total)))
+
+
+Event = tuple[Job, Heard | Outcome]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(ABC):
+    """What a command does with each recording. It is pickled once for each worker."""
+
+    model: Model
+    ledger: Ledger
+    staging: Path = Path()
+    threads: int = 1
+
+    @abstractmethod
+    def run(self, job: Job) -> Record:
+        """Write to `job.outputs`, and return the record with the earlier outputs that stay."""
+
+    def commit(self, job: Job, record: Record) -> Entry:
+        committed = self.ledger.commit(record, job.outputs)
+        job.notes += committed.notes
+        return committed.record.entry
+
+    def reading(self, job: Job, channel: int | None, track: int | None) -> Reading:
+        return Reading(channel=channel, track=track, jobs=self.threads, listener=job)
+
+    def perform(self, job: Job, report: Callable[[Heard], object] = bool) -> Outcome:
+        """Run one job. Whatever goes wrong is that recording's failure alone, but a wrong call."""
+        try:
+            with writing_to(self.ledger.folder), job.running(self.staging, report):
+                with self.guarded(job):
+                    record = self.run(job)
+                entry = self.commit(job, record)
+        except UsageError:
+            raise
+        except Exception as error:
+            return Outcome(job.seconds, tuple(job.notes), failure(job.input, error))
+        return Outcome(job.seconds, tuple(job.notes), None, entry, tuple(job.removed.items()))
+
+    @contextmanager
+    def guarded(self, job: Job) -> Iterator[None]:
+        """Give the job its recording's digest, and fail if the file changes while it is read."""
+        listed, before = job.input, _state(job.input.path)
+        if not listed.is_pipe and before[:2] != (listed.size, listed.modified):
+            raise InputError("it changed during the run; run the command again")
+        job.input = listed.digested()
+        try:
+            yield
+        finally:
+            if _state(listed.path) != before:
+                raise InputError("it changed while it was read; run the command again")
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def failure(recording: Recording, cause: Exception | str) -> str:
+    """One line that starts with the recording's name, unless that is not at fault."""
+    if isinstance(cause, NoRoomError):
+        return f"{cause}; {recording.path} is not done"
+    if isinstance(cause, OSError) and cause.strerror:
+        cause = cause.strerror
+    elif not isinstance(cause, SmdError | str):
+        cause = f"{type(cause).__name__}: {cause}"
+    unnamed = str(cause).removeprefix(f"{recording.path}: ").removeprefix("audio: ")
+    return f"{recording.path}: {unnamed}"

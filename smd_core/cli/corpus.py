@@ -1,0 +1,69 @@
+"""`smd corpus`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import smd_core as smd
+from smd_core.cli.batches import exit_for
+from smd_core.cli.console import counted, printable, progress
+from smd_core.cli.parameters import jobs_option, measure_option, plugin_option, set_option
+
+folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+
+
+@click.group("corpus")
+def command() -> None:
+    """Look at, change or export a corpus that `smd clips` wrote."""
+
+
+@command.command("add")
+@folder_argument
+@click.argument("table", required=False, type=click.Path(path_type=Path))
+@measure_option
+@set_option
+@plugin_option
+@jobs_option
+def add(
+    folder: Path,
+    table: Path | None,
+    overrides: dict[str, Any],
+    plugins: tuple[str, ...],
+    **options: Any,
+) -> None:
+    """Add columns: a table's, joined by id, or a measure's.
+
+    TABLE is a CSV, TSV or JSON Lines file with an `id` column, such as an edited copy of
+    manifest.jsonl. `text`, `speaker` and `language` go where each manifest format keeps them.
+    """
+    corpus = smd.Corpus(folder, plugins=plugins)
+    try:
+        with progress() as bar:
+            added = corpus.add(table, set=overrides, progress=bar, **options)
+    except smd.BatchError as error:
+        exit_for(error.failures)
+    if not added.columns:
+        click.echo("nothing was new")
+        return
+    click.echo(printable(f"{', '.join(added.columns)}: added to {counted(added.clips, 'clip')}"))
+    if added.set_aside:
+        click.echo(f"{counted(added.set_aside, 'row')} for clips that are gone: set_aside.jsonl")
+
+
+@command.command("remove")
+@folder_argument
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--where", metavar="CONDITION", help='Remove the clips that meet it: "snr < 10".')
+@plugin_option
+def remove(folder: Path, ids: tuple[str, ...], where: str | None, plugins: tuple[str, ...]) -> None:
+    """Delete clips for good.
+
+    An ID is a clip's or a recording's. To see first what a condition matches, give it to
+    `smd corpus stats --keep`.
+    """
+    try:
+        count = smd.Corpus(folder, plugins=plugins).remove(ids, where=where)
+    except smd.BatchError as error:
+        exit_for(error.failures)
+    click.echo(f"{counted(count, 'clip')} removed")

@@ -1,0 +1,113 @@
+"""Users' own columns: joining a table to a corpus by id."""
+
+import math
+import re
+import shutil
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smd_core.batch.ledger import Entry, digest_of
+from smd_core.corpus.clip import OWN_COLUMNS
+from smd_core.corpus.manifests import MANIFEST, is_edited, release_edited
+from smd_core.corpus.store import Store
+from smd_core.corpus.table import Row, read_table
+from smd_core.errors import InputError, SmdWarning
+
+# smd alone fills these. An edited copy of the manifest has them, and they are passed over.
+RESERVED = {*OWN_COLUMNS, "gain", "tar_offset", "tar_size"} - {"speaker"}
+RESERVED |= {"source_duration", "source_sample_rate", "source_channels"}
+_WATCHED = ("label", "start", "end")  # a change in these is one that the user meant
+_RECORDING = re.compile(r"(\w+_[0-9a-f]{16})(?:_t\d+)?(?:_c\d+)?-[\d-]+", re.ASCII)
+
+
+class Joined(NamedTuple):
+    """What a table gave: the columns, how many of the corpus's clips it listed, and how many rows
+    were set aside for clips that are gone. `unknown` are the ids that are not this corpus's, and
+    `ignored` the columns of smd's own that the table had changed."""
+
+    columns: list[str]
+    clips: int
+    set_aside: int
+    unknown: list[str]
+    ignored: list[str]
+
+
+def recording_of(id: str) -> str | None:
+    """The recording that a clip's id is from."""
+    match = _RECORDING.fullmatch(id)
+    return match[1] if match else None
+
+
+def join(store: Store, entries: Sequence[Entry], table: Path, staging: Path) -> Joined:
+    """Store a table's values. The whole table is read first, so a faulty one changes nothing."""
+    by_name = {entry.name: entry for entry in entries}
+    rows: dict[str, dict[str, Row]] = defaultdict(dict)
+    unknown = []
+    for number, row in read_table(table):
+        id = row["id"].strip()
+        if (name := recording_of(id)) not in by_name:
+            unknown.append(id)
+            continue
+        values = {k: v for k, v in row.items() if k.lower() not in RESERVED or k in _WATCHED}
+        known = rows[name or ""].setdefault(id, values)
+        if clash := next((key for key in values if known.get(key, values[key]) != values[key]), ""):
+            raise InputError(f"{table}:{number}: {id} is listed twice, with another {clash}")
+        known |= values
+
+    columns: dict[str, None] = {}
+    ignored: set[str] = set()
+    listed = aside = 0
+    for name, by_id in rows.items():
+        holding = store.read(by_name[name])
+        clips = {clip.id: clip for clip in holding.listed()}
+        has_changed = False
+        for id, values in by_id.items():
+            present = clips[id].row() if id in clips else holding.columns.get(id, {})
+            changes = {k: v for k, v in values.items() if not _is_same(v, present.get(k))}
+            ignored.update(key for key in _WATCHED if key in changes and id in clips)
+            changes = {key: changes[key] for key in changes if key not in _WATCHED}
+            listed += id in clips
+            aside += id not in clips and bool(changes)
+            if changes:
+                holding.columns[id] = holding.columns.get(id, {}) | changes
+                columns |= dict.fromkeys(changes)
+                has_changed = True
+        if has_changed:
+            store.write(holding, staging)
+    return Joined(list(columns), listed, aside, unknown, sorted(ignored))
+
+
+def take_in_edits(store: Store, staging: Path) -> None:
+    """Store the columns that were added to manifest.jsonl itself, so that it can be written anew.
+
+    If it was changed in any other way, a copy stays beside it.
+    """
+    if not is_edited(store.folder):
+        return
+    manifest, entries = store.folder / MANIFEST, store.entries()
+    try:
+        joined = join(store, entries, manifest, staging)
+    except InputError as error:
+        raise InputError(f"{error}; mend it, or move it away and it will be made anew") from error
+    count = sum(total[0] for entry in entries for total in entry.summary["totals"].values())
+    if joined.unknown or joined.ignored or joined.clips < count:
+        copy = manifest.with_name(f"{MANIFEST}.edited-{digest_of(manifest)[:8]}")
+        shutil.copy2(manifest, copy)
+        warnings.warn(
+            f"{manifest} was edited. New columns are kept, but rows and smd's own columns are "
+            f"written anew, and your version is now {copy.name}. To take clips out, use "
+            "smd corpus remove",
+            SmdWarning,
+            stacklevel=2,
+        )
+    release_edited(store.folder, staging)
+
+
+def _is_same(given: Any, present: Any) -> bool:
+    """A spreadsheet may have rounded a number, or made text of it."""
+    if isinstance(given, int | float) and isinstance(present, int | float):
+        return math.isclose(given, present, rel_tol=1e-9)
+    return bool(given == present or (present is not None and str(given) == str(present)))

@@ -1,0 +1,250 @@
+"""What a corpus holds of each recording: one record, found by the recording's content."""
+
+import json
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypedDict
+
+from smd_core.batch.ledger import Entry, Ledger, Record, short_hash
+from smd_core.corpus.clip import Clip
+from smd_core.spans import Span
+
+KIND = "clips"
+UNKNOWN = "unknown"  # in place of the digest of a label file that 0.1.0 cut by
+
+
+class Cut(TypedDict):
+    """What decides a recording's clips: the release, the model's digest and the options."""
+
+    smd: str
+    model: str | None
+    options: dict[str, Any]
+
+
+class Take(TypedDict):
+    """One pass over a track and channel.
+
+    `picked` is the track that the user asked for, and `track` the one that was read. `dropped`
+    lists label, reason and seconds.
+    """
+
+    picked: int | None
+    track: int
+    channel: int | None
+    dropped: list[Any]
+
+
+@dataclass
+class State:
+    """A record's summary, from which a run sees whether the recording needs any work.
+
+    `labels` and `turns` are the digests of the label and RTTM files that it was cut by, and `spans`
+    is where the label file was. `label_delay` is added to its times, if they were made for the
+    clock of 0.1.0. `overwritten` says that other content has taken its path.
+    """
+
+    cut: Cut
+    takes: list[Take] = field(default_factory=list)
+    channels: dict[str, int] = field(default_factory=dict)  # by track
+    labels: str | None = None
+    spans: str | None = None
+    label_delay: float = 0.0
+    turns: str | None = None
+    measures: list[Any] = field(default_factory=list)
+    removed: bool = False
+    overwritten: bool = False
+
+    # These follow from the clips.
+    totals: dict[str, list[float]] = field(default_factory=dict)
+    checksums: dict[str, int] = field(default_factory=dict)
+    last_file: str | None = None
+    has_offsets: bool = False
+    aside: int = 0
+    revision: str = ""
+
+
+@dataclass
+class Holding:
+    """One recording's clips, as smd made them.
+
+    `columns` are the users' own, by id. Those of an id that no clip has are set aside. `removed`
+    lists the clips that the user removed, `drawn` the spans of the label file that it was cut by,
+    and `files` the digests of the clips' files.
+    """
+
+    entry: Entry
+    state: State
+    clips: list[Clip] = field(default_factory=list)
+    columns: dict[str, dict[str, Any]] = field(default_factory=dict)
+    removed: list[Clip] = field(default_factory=list)
+    drawn: list[Span] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+
+    def listed(self) -> Iterator[Clip]:
+        """The clips with the users' columns."""
+        return (clip.with_columns(self.columns.get(clip.id, {})) for clip in self.clips)
+
+    def set_aside(self) -> dict[str, dict[str, Any]]:
+        ids = {clip.id for clip in self.clips} if self.columns else set()
+        return {id: columns for id, columns in self.columns.items() if id not in ids}
+
+    def of(self, take: Take) -> list[Clip]:
+        return [clip for clip in self.clips if is_from(take, clip)]
+
+    def record(self) -> Record:
+        self.clips.sort(key=lambda c: (c.track or 0, c.channel or 0, c.start))
+        details = {
+            "clips": [_stored(clip) for clip in self.clips],
+            "columns": dict(sorted(self.columns.items())),
+            "removed": [_stored(clip) for clip in self.removed],
+            "drawn": [[span.start, span.end, span.label] for span in self.drawn],
+        }
+        totals: dict[str, list[float]] = {}
+        for clip in self.clips:
+            count, seconds = totals.get(clip.label, (0, 0.0))
+            totals[clip.label] = [count + 1, round(seconds + clip.duration, 6)]
+        files = list(dict.fromkeys(clip.file for clip in self.clips if clip.file))
+        state = replace(
+            self.state,
+            totals=totals,
+            checksums=dict(_checksums(file.rpartition("/")[::2] for file in files)),
+            last_file=files[-1] if files else None,
+            has_offsets=any(clip.file is None for clip in self.clips),
+            aside=len(self.set_aside()),
+            revision=short_hash(json.dumps(details)),
+        )
+        outputs = {file: self.files[file] for file in files if file in self.files}
+        return Record(replace(self.entry, summary=vars(state), settled=True), details, outputs)
+
+
+class Store:
+    """The records of the corpus in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.ledger = Ledger(folder, KIND, linked=True)
+
+    def entries(self) -> list[Entry]:
+        """One for each recording, sorted by source."""
+        by_name = {}
+        # A stopped run may leave a record of format 1 beside the one that replaces it.
+        for entry in sorted(self.ledger.entries(), key=lambda entry: bool(entry.digest)):
+            by_name[entry.name] = (
+                entry if "cut" in entry.summary else self.read(entry).record().entry
+            )
+        return sorted(by_name.values(), key=lambda entry: (entry.source, entry.name))
+
+    def find(self, key: str) -> Holding | None:
+        if not (record := self.ledger.read(key)):
+            return None
+        if "cut" not in record.entry.summary:
+            record = _upgraded(record)
+        entry, details = record.entry, record.details
+        origin = {"source": entry.source, "recording": entry.name}
+        clips, removed = (
+            [Clip.from_row(row | origin, self.folder) for row in details[key]]
+            for key in ("clips", "removed")
+        )
+        state, drawn = State(**entry.summary), [Span(*span) for span in details["drawn"]]
+        return Holding(entry, state, clips, details["columns"], removed, drawn, record.outputs)
+
+    def read(self, entry: Entry) -> Holding:
+        """An entry's holding, which is empty if another run has just dropped it."""
+        return self.find(entry.key) or Holding(entry, State(entry.summary["cut"]))
+
+    def write(self, holding: Holding, staging: Path) -> Entry:
+        """Save a change that adds and removes no file."""
+        record, old = holding.record(), self.ledger.read(holding.entry.key)
+        self.ledger.write(replace(record, replaces=old.replaces if old else {}), staging)
+        return record.entry
+
+    def mend(self, staging: Path) -> None:
+        """Finish what stopped runs left half done, and bring records of format 1 to today's form.
+
+        No other run may be at work.
+        """
+        current = {entry.key for entry in self.entries()}
+        for entry in self.ledger.entries():
+            if entry.key not in current:
+                self.ledger.path(entry.key).unlink()
+            elif (not entry.settled or "cut" not in entry.summary) and (
+                record := self.ledger.read(entry.key)
+            ):
+                self.ledger.settle(record, staging)
+                self.write(self.read(entry), staging)
+
+    def missing(self, entries: Sequence[Entry]) -> dict[str, set[str]]:
+        """The files that are gone, by the recording's key.
+
+        It lists the folders, and opens only the records whose files' names do not add up.
+        """
+        ends = {f".{last.rpartition('.')[2]}" for e in entries if (last := e.summary["last_file"])}
+        folders = {group.partition("/")[0] for e in entries for group in e.summary["checksums"]}
+        found = _checksums(self._listing(folders, tuple(ends)))
+        missing = {}
+        for entry in entries:
+            state = entry.summary
+            adds_up = all(found[group] == sum for group, sum in state["checksums"].items())
+            # A power cut may leave the files that were written last empty.
+            if adds_up and (not state["last_file"] or self.ledger.has(state["last_file"])):
+                continue
+            if (record := self.ledger.read(entry.key)) and (gone := self.ledger.missing(record)):
+                missing[entry.key] = gone
+        return missing
+
+    def _listing(self, folders: Iterable[str], ends: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        for folder in folders:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                for file in os.scandir(self.folder / folder):
+                    if file.name.endswith(ends):
+                        yield folder, file.name
+
+
+def dropped_from(entries: Iterable[Entry]) -> dict[tuple[str, str], float]:
+    """The seconds of these recordings that are in no clip, by label and reason."""
+    dropped: dict[tuple[str, str], float] = {}
+    for take in (take for entry in entries for take in entry.summary["takes"]):
+        for label, reason, seconds in take["dropped"]:
+            dropped[label, reason] = dropped.get((label, reason), 0) + seconds
+    return dict(sorted(dropped.items()))
+
+
+def is_from(take: Take, clip: Clip) -> bool:
+    return (clip.track or 0, clip.channel) == (take["track"], take["channel"])
+
+
+def key_of(digest: str) -> str:
+    return digest[:16]
+
+
+def _upgraded(record: Record) -> Record:
+    """A record of format 1 in today's form. It has no digest until its recording is seen again."""
+    clips = record.details["clips"]
+    take = {"picked": None, "track": 0, "channel": None, "dropped": record.details["dropped"]}
+    is_by_label_file = bool(clips) and all(clip["confidence"] == 1 for clip in clips)
+    summary: dict[str, Any] = {
+        "cut": {"smd": "0.1.0", "model": None, "options": {}},
+        "takes": [take],
+        "labels": UNKNOWN if is_by_label_file else None,
+    }
+    details = {"clips": clips, "columns": {}, "removed": [], "drawn": []}
+    return replace(record, entry=replace(record.entry, summary=summary), details=details)
+
+
+def _stored(clip: Clip) -> dict[str, Any]:
+    row = clip.row()
+    del row["source"], row["recording"]
+    return row
+
+
+def _checksums(files: Iterable[tuple[str, str]]) -> Counter[str]:
+    """A sum over the files' names, for each folder and recording."""
+    sums: Counter[str] = Counter()
+    for folder, name in files:
+        sums[f"{folder}/{name.partition('-')[0]}"] += zlib.crc32(ascii(name).encode())
+    return sums
