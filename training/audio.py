@@ -39,6 +39,14 @@ def tighten(samples: Samples, *, below: float, pause: float) -> Samples:
     return blocks[keep].ravel()
 
 
+def sounding(samples: Samples, below: float = 20) -> tuple[int, int]:
+    """Where the sound first and last comes within `below` dB of its mean."""
+    blocks = samples[: len(samples) // BLOCK * BLOCK].reshape(-1, BLOCK)
+    power = np.einsum("ij,ij->i", blocks, blocks)
+    loud = np.flatnonzero(power >= power.mean() * gain(-below) ** 2)
+    return int(loud[0]) * BLOCK, int(loud[-1] + 1) * BLOCK
+
+
 def room_tone(samples: Samples, size: int, random: Generator) -> Samples:
     """Noise like the quietest moment of `samples`, to fill a pause with."""
     moments = samples[: len(samples) // 640 * 640].reshape(-1, 640)

@@ -57,14 +57,15 @@ def at_speed(samples: Samples, speed: float) -> Samples:
     return resampled
 
 
-def reverberate(samples: Samples, random: Generator, longest: float) -> Samples:
+def reverberate(samples: Samples, random: Generator, longest: float, wet: float = 0) -> Samples:
+    """`wet` raises the room's share of the sound by so many dB."""
     seconds = random.uniform(0.15, longest)
     times = np.arange(int(seconds * RATE), dtype=np.float32) / RATE
     tail = filtered(random.standard_normal(len(times), np.float32), colour(random, 3))
     dull = filtered(tail, 1 / (1 + (HERTZ / 1500) ** 2))
     impulse = dull * 1e-3 ** (times / seconds) + tail * 1e-5 ** (times / seconds)
     impulse[: random.integers(16, 500)] = 0
-    impulse *= gain(random.uniform(-18, 4)) / np.linalg.norm(impulse)
+    impulse *= gain(random.uniform(-18, 4) + wet) / np.linalg.norm(impulse)
     impulse[0] = 1
     result: Samples = signal.oaconvolve(samples, impulse.astype(np.float32))[: len(samples)]
     return result

@@ -1,20 +1,28 @@
-"""Ship the trained network and its classifier: python -m training.export WORK"""
+"""Ship the trained network and its classifier: python -m training.export WORK NAME"""
 
+import io
+import json
 import sys
+import tempfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import torch
+import yaml
+from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 import smd_core as smd
-from smd_plugins.features.embedding import FRAME, network_file
+from smd_plugins.features.embedding import power_spectra
+from smd_plugins.features.embedding_network import SHIPPED, SUFFIX, checksum
 from training.audio import RATE
 from training.mixer import Mixer
-from training.network import Network, pictures
+from training.network import REACH, Network, pictures
 
 PIPELINE = Path(__file__).parents[1] / "pipelines" / "default.yaml"
 PROGRAMMES, SECONDS = 240, 60
+CALIBRATIONS = 40  # examples that give each layer's range of values
 
 
 class Half(torch.nn.Module):
@@ -28,45 +36,83 @@ class Half(torch.nn.Module):
         return self.network.describe(pictures(x)) if self.name == "local" else self.network.widen(x)
 
 
-def export_network(work: Path) -> None:
-    network = Network()
-    network.load_state_dict(torch.load(work / "network.pt"))
-    example = torch.ones(1, 400, FRAME // 2 + 1)
-    for name in ("local", "wide"):
-        half = Half(network, name).eval()
+class Calibration(CalibrationDataReader):
+    def __init__(self, examples: torch.Tensor) -> None:
+        self.feeds = ({"input": example[None].numpy()} for example in examples)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.feeds, None)
+
+
+def graph(half: Half, examples: torch.Tensor) -> bytes:
+    """The half as ONNX, with 8-bit convolutions."""
+    with tempfile.TemporaryDirectory() as folder:
+        exact, rounded = Path(folder, "exact.onnx"), Path(folder, "rounded.onnx")
         torch.onnx.export(
             half,
-            (example,),
-            network_file(name),
+            (examples[:1],),
+            exact,
             dynamo=False,
             input_names=["input"],
             output_names=["output"],
             dynamic_axes={"input": {1: "time"}, "output": {1: "cells"}},
         )
-        example = half(example).detach()
+        quantize_static(
+            exact,
+            rounded,
+            Calibration(examples),
+            activation_type=QuantType.QUInt8,
+            per_channel=True,
+            reduce_range=True,  # with full weights, AVX2's sums of products overflow
+        )
+        return rounded.read_bytes()
+
+
+@torch.no_grad()
+def export_network(work: Path, name: str) -> str:
+    """Write the network beside the plugin, and give the name that a pipeline knows it by."""
+    network = Network()
+    network.load_state_dict(torch.load(work / "network.pt", map_location="cpu"))
+    mixer = Mixer(work, "train", seed=3)
+    spectra = [power_spectra(mixer.programme(10 * RATE)[0]) for _ in range(CALIBRATIONS)]
+    examples, content = torch.from_numpy(np.stack(spectra)), io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("reach.json"), json.dumps(REACH))
+        for part in REACH:
+            half = Half(network, part).eval()
+            archive.writestr(zipfile.ZipInfo(f"{part}.onnx"), graph(half, examples))
+            examples = half(examples)
+    path = SHIPPED / f"{name}-{checksum(content.getvalue())}{SUFFIX}"
+    path.write_bytes(content.getvalue())
+    return path.stem
 
 
 def write_programmes(work: Path, split: str) -> Path:
     """A folder of mixed recordings, each with its true spans beside it."""
     folder = work / "programmes" / split
-    folder.mkdir(parents=True, exist_ok=True)
-    mixer = Mixer(work, split, seed=2)
+    if folder.exists():
+        return folder
+    folder.mkdir(parents=True)
+    mixer = Mixer(work, split, seed=2, uses=2)
     for number in range(PROGRAMMES):
         samples, pieces = mixer.programme(SECONDS * RATE)
-        soundfile.write(folder / f"{number}.wav", np.clip(samples, -1, 1), RATE)
+        soundfile.write(folder / f"{number}.wav", samples, RATE)
         edges = np.cumsum([0, *(len(piece.samples) for piece in pieces)]) / RATE
         rows = [
             f"{edges[i]:.3f}\t{min(edges[i + 1], SECONDS):.3f}\t{piece.label}\n"
             for i, piece in enumerate(pieces)
+            if edges[i] < SECONDS - 0.01
         ]
         (folder / f"{number}.txt").write_text("".join(rows), encoding="utf-8")
     return folder
 
 
-def main(work: Path) -> None:
-    export_network(work)
+def main(work: Path, name: str) -> None:
+    pipeline = yaml.safe_load(PIPELINE.read_text(encoding="utf-8"))
+    pipeline["features"] = [{"embedding": {"network": export_network(work, name)}}]
+    PIPELINE.write_text(yaml.safe_dump(pipeline, sort_keys=False, width=100), encoding="utf-8")
     smd.train(write_programmes(work, "train"), pipeline=PIPELINE).save(PIPELINE.with_suffix(".smd"))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2])

@@ -13,6 +13,7 @@ from training.audio import RATE, Samples, decode, rms, room_tone, save, tighten
 
 LONGEST = {"speech": 480, "singing": 480, "songs": 480}  # seconds kept of a speaker or a file
 LONGEST_OTHERWISE = 150  # more tracks teach more than longer ones
+SPOKEN = ("speech", "words")
 
 
 def join(paths: list[Path], kind: str) -> Samples:
@@ -21,7 +22,7 @@ def join(paths: list[Path], kind: str) -> Samples:
     seconds = LONGEST.get(kind, LONGEST_OTHERWISE)
     pieces = [np.zeros(0, np.float32)]
     for path in paths:
-        clip = tighten(decode(path, seconds), below=22 if kind == "speech" else 32, pause=0.7)
+        clip = tighten(decode(path, seconds), below=22 if kind in SPOKEN else 32, pause=0.7)
         if len(clip) < RATE // 4:
             continue
         size = int(random.uniform(0, 0.35) * RATE) if len(paths) > 1 else 0
@@ -33,9 +34,8 @@ def join(paths: list[Path], kind: str) -> Samples:
 
 def gather(name: str, work: Path) -> None:
     source, folder = sources.SOURCES[name], sources.download(name, work)
-    seen = set()
     for kind in sources.AUDIO_KINDS:
-        groups = defaultdict(list)
+        groups, seen = defaultdict(list), set()
         for path in sources.files(name, kind, work):
             digest = hashlib.sha256(path.read_bytes()).digest()
             if digest in seen:
@@ -46,6 +46,7 @@ def gather(name: str, work: Path) -> None:
             speaker = "speaker" in source and re.search(source["speaker"], relative)
             joined = speaker and kind in ("speech", "singing")
             title = speaker[0] if speaker and joined else f"{path.parent.name}-{path.stem}"
+            title += f"-{digest.hex()[:6]}" if kind in ("words", "vocal") else ""
             groups["validation" if held_out else "train", re.sub(r"\W+", "-", title)].append(path)
         for (split, title), paths in groups.items():
             if len(samples := join(paths, kind)):

@@ -37,6 +37,12 @@ class Library:
     def pick(self, weights: list[float]) -> int:
         return int(np.searchsorted(np.cumsum(weights), self.random.random() * sum(weights)))
 
+    def clip(self, kind: str) -> tuple[Samples, int]:
+        """One whole file of unit RMS, and its group's place in `names`."""
+        name, files = list(self.groups[kind].items())[self.pick(self.weights[kind])]
+        samples = soundfile.read(list(files)[self.random.integers(len(files))], dtype="float32")[0]
+        return samples / rms(samples), self.names.index(name)
+
     def draw(self, kind: str, size: int) -> tuple[Samples, int]:
         """`size` samples of about unit RMS from one group, and that group's place in `names`."""
         name, files = list(self.groups[kind].items())[self.pick(self.weights[kind])]

@@ -7,13 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from training import effects
-from training.audio import BLOCK, RATE, Samples, gain, rms
+from training.audio import BLOCK, RATE, Samples, gain, rms, sounding
 from training.library import Library
 from training.stems import Stem, Stems
 
 LABELS = ("noise", "speech", "music", "speech+music")
-PIECES = {"speech": 38, "music": 23, "speech+music": 21, "noise": 14, "quiet": 4}
-BEDS = {"speech": 0.5, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
+PIECES = {"speech": 31, "music": 23, "speech+music": 23, "noise": 9, "quiet": 2, "events": 12}
+EVENTS = (  # what one stretch of short sounds is made of
+    {"word": 1},
+    {"vocal": 1},
+    {"word": 4, "vocal": 4, "knock": 2},
+    {"word": 4, "vocal": 4, "knock": 2},
+)
+WORD_MARGIN = RATE // 10  # labelled with the word, so that its weak edges are speech too
+BEDS = {"speech": 0.55, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
 POOL = 400
 
 
@@ -45,11 +52,11 @@ class Mixer:
 
     def start(self, kind: str, size: int) -> Track:
         pool = self.pools[kind]
-        if len(pool) < POOL or self.chance(1 / self.uses / (1.5 if kind == "steady" else 1)):
+        if self.chance(max(1 / self.uses, 1 - len(pool) / POOL)):
             stem = getattr(self.stems, kind)()
             pool[:] = [stem, *pool[: POOL - 1]]
         else:
-            stem = pool[self.random.integers(POOL)]
+            stem = pool[self.random.integers(len(pool))]
         return Track(stem, int(self.random.integers(max(1, len(stem.samples) - size))))
 
     def play(self, track: Track, size: int, level: float) -> Samples:
@@ -76,11 +83,13 @@ class Mixer:
         if "speech" in parts and beds:
             parts += beds[:1]
         elif kind != "quiet" and self.chance(BEDS[kind]):
-            parts += ["noise" if kind != "noise" and self.chance(0.45) else "steady"]
+            parts += ["noise" if kind != "noise" and self.chance(0.55) else "steady"]
         if "speech" in tracks and "speech" not in parts and parts[0] in going:
             size = max(size, 5 * RATE // 2)  # a shorter gap would be the speaker's pause
         tracks.clear()
-        tracks.update({part: going.get(part) or self.start(part, size) for part in parts})
+        for part in parts:
+            under_voice = part == "music" and "speech" in parts
+            tracks[part] = going.get(part) or self.start("bed" if under_voice else part, size)
         size = min(size, *(len(t.stem.samples) - t.position for t in tracks.values()))
         lead = tracks[parts[0]]
         first, last = sounding(lead.stem.samples[lead.position :][:size])
@@ -93,7 +102,11 @@ class Mixer:
         samples, faintest = self.play(lead, size, level), level
         if kind == "speech+music":
             # Music that the hiss drowns would teach the network to hear it in any hiss.
-            faintest = max(level * gain(self.random.triangular(-27, -12, 4)), hiss * gain(-3))
+            faint = self.chance(0.4)
+            decibels = (
+                self.random.uniform(-29, -16) if faint else self.random.triangular(-22, -12, 8)
+            )
+            faintest = max(level * gain(decibels), hiss * gain(-3))
             samples += self.play(tracks["music"], size, faintest)
         elif kind != "speech" and self.chance(0.2):
             fade = min(size // 2, int(self.random.integers(BLOCK, 2 * RATE)))
@@ -105,6 +118,35 @@ class Mixer:
             samples += self.play(tracks[parts[-1]], size, min(under, faintest))
         return Piece(samples, {"quiet": "noise"}.get(kind, kind), lead.stem.group)
 
+    def events(self, size: int) -> list[Piece]:
+        """Single words, coughs and knocks with pauses between, in silence or over a noise."""
+        pieces, kinds = [], EVENTS[self.random.integers(len(EVENTS))]
+        while True:
+            pause = int(self.random.uniform(0.5, 2.6) * RATE / (1 if pieces else 2))
+            pieces.append(Piece(np.zeros(pause, np.float32), "noise", -1))
+            if sum(len(piece.samples) for piece in pieces) >= size:
+                break
+            kind = self.stems.choose(kinds)
+            stem = self.start(kind, 0).stem
+            samples = np.pad(stem.samples * gain(self.random.normal(0, 4)), WORD_MARGIN)
+            pieces.append(Piece(samples, "speech" if kind == "word" else "noise", stem.group))
+        if self.chance(0.75):
+            ends = np.cumsum([len(piece.samples) for piece in pieces])
+            kind = "steady" if self.chance(0.7) else "noise"
+            bed = np.resize(self.start(kind, 0).stem.samples, ends[-1])
+            bed *= gain(self.random.triangular(-50, -20, -4))
+            for piece, under in zip(pieces, np.split(bed, ends[:-1]), strict=True):
+                piece.samples[:] += under
+        return pieces
+
+    def bang(self) -> Piece:
+        """A moment that is far louder than the rest."""
+        stem = self.start("steady" if self.chance(0.5) else "knock", 0).stem
+        samples = stem.samples[: int(self.random.uniform(0.2, 1.3) * RATE)]
+        limit = gain(self.random.uniform(-6, 12))
+        loud = np.clip(samples / limit, -1, 1) * gain(self.random.uniform(20, 52))
+        return Piece(loud, "noise", stem.group)
+
     def programme(self, size: int) -> tuple[Samples, list[Piece]]:
         """`size` samples, and the pieces that they start with before a line changes them."""
         pieces: list[Piece] = []
@@ -112,15 +154,19 @@ class Mixer:
         kind, missing = self.stems.choose(PIECES), size
         hiss = gain(self.random.uniform(-50, -13)) if self.chance(0.3) else 0
         while missing > 0:
-            seconds = (
-                self.random.uniform(1.5, 4.5) if self.chance(0.25) else self.random.uniform(4, 17)
-            )
-            pieces.append(self.piece(kind, int(seconds * RATE), tracks, hiss))
-            missing -= len(pieces[-1].samples)
+            seconds = self.random.uniform(*((1.5, 4.5) if self.chance(0.25) else (4, 14)))
+            wanted = min(int(seconds * RATE), missing + 2 * RATE)
+            if self.chance(0.025):
+                pieces.append(self.bang())
+            if kind == "events":
+                tracks.clear()
+                pieces += self.events(wanted)
+            else:
+                pieces.append(self.piece(kind, wanted, tracks, hiss))
+            missing = size - sum(len(piece.samples) for piece in pieces)
             kind = self.stems.choose(PIECES)
-        return self.transmit(
-            np.concatenate([piece.samples for piece in pieces])[:size], hiss
-        ), pieces
+        samples = np.concatenate([piece.samples for piece in pieces])[:size]
+        return self.transmit(samples, hiss), pieces
 
     def transmit(self, samples: Samples, hiss: float) -> Samples:
         if hiss:
@@ -131,15 +177,8 @@ class Mixer:
         if self.chance(0.12):
             samples = effects.compress(samples, self.random)
         if self.chance(0.04):
-            samples = effects.distort(samples, self.random)
-        samples *= gain(self.random.uniform(-68, -22)) / rms(samples)
-        stored: Samples = np.round(samples * 32768) / np.float32(32768)
+            distorted = effects.distort(samples, self.random)
+            samples = distorted * (rms(samples) / rms(distorted))
+        samples *= gain(self.random.uniform(-62, -22))
+        stored: Samples = np.round(np.clip(samples, -1, 1) * 32768) / np.float32(32768)
         return stored
-
-
-def sounding(samples: Samples) -> tuple[int, int]:
-    """Where the sound starts and stops, so that no label begins or ends in a pause."""
-    blocks = samples[: len(samples) // BLOCK * BLOCK].reshape(-1, BLOCK)
-    power = np.einsum("ij,ij->i", blocks, blocks)
-    loud = np.flatnonzero(power >= power.mean() * 0.01)
-    return int(loud[0]) * BLOCK, int(loud[-1] + 1) * BLOCK

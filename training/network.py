@@ -12,7 +12,8 @@ from smd_plugins.features.embedding import FRAME, RATE
 BANDS = 128
 COLUMNS = 64
 WIDTH = 128
-DILATIONS = (1, 2, 4, 8, 16, 2, 1)  # their sum is the plugin's WIDE_REACH
+DILATIONS = (1, 2, 4, 8, 16, 2, 1)
+REACH = {"local": 16, "wide": sum(DILATIONS)}  # cells to each side that each half looks at
 
 
 def mel_blocks() -> list[tuple[slice, Tensor]]:
@@ -33,10 +34,13 @@ MEL = mel_blocks()
 
 def pictures(spectra: Tensor) -> Tensor:
     """How far each mel band lies under the level nearby, and the floor that lasts through it."""
-    power = torch.cat([spectra[..., bins] @ block for bins, block in MEL], dim=2)[:, None]
-    level = functional.avg_pool1d(power.mean(dim=3), 84, 4, 40, count_include_pad=False)  # of 2 s
-    level = functional.interpolate(level, scale_factor=4)[..., None]
-    depth = torch.log(power / (level + 1e-14) + 1e-6) * -0.25 - 1
+    blocks = [spectra[..., bins] @ block.to(spectra.device) for bins, block in MEL]
+    power = torch.cat(blocks, dim=2)[:, None]
+    cells = functional.avg_pool1d(power.mean(dim=3), 4)
+    # The geometric mean of the second before and the second after, so that a bang hides less.
+    seconds = functional.avg_pool1d(functional.pad(cells, (10, 10)), 12, 1).add(1e-14).sqrt()
+    level = functional.interpolate(seconds[..., :-9] * seconds[..., 9:], scale_factor=4)
+    depth = torch.log(power / level[..., None] + 1e-6) * -0.25 - 1
     floor = functional.pad(depth, (0, 0, 4, 4), value=-10)
     for step in (1, 2, 4, 1):  # the deepest of nine frames, about a syllable
         floor = torch.maximum(floor[:, :, step:], floor[:, :, :-step])
@@ -49,11 +53,9 @@ def layer(inputs: int, outputs: int, kernel: Any, **options: Any) -> nn.Sequenti
 
 
 class Residual(nn.Module):
-    def __init__(self, channels: int, *, bands: int, dilation: int) -> None:
+    def __init__(self, channels: int, kernel: Any, **options: Any) -> None:
         super().__init__()
-        self.layer = layer(
-            channels, channels, (3, bands), dilation=(dilation, 1), padding=(dilation, bands // 2)
-        )
+        self.layer = layer(channels, channels, kernel, **options)
         nn.init.constant_(self.layer.get_parameter("1.weight"), 0.3)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -69,13 +71,14 @@ class Network(nn.Module):
         self.local = nn.Sequential(
             layer(2, 32, 6, stride=2, padding=2),
             layer(32, 32, (2, 3), stride=2, padding=(0, 1)),
-            Residual(32, bands=3, dilation=2),
+            Residual(32, 3, dilation=(2, 1), padding=(2, 1)),
             layer(32, 64, 3, stride=(1, 2), padding=1),
             nn.AvgPool2d((1, 4)),
         )
+        # Here time is the last axis, along which processors convolve twice as fast.
         self.wide = nn.Sequential(
             layer(64 * BANDS // 32, WIDTH, 1),
-            *(Residual(WIDTH, bands=1, dilation=dilation) for dilation in DILATIONS),
+            *(Residual(WIDTH, (1, 3), dilation=(1, n), padding=(0, n)) for n in DILATIONS),
             layer(WIDTH, COLUMNS, 1),
         )
         # Most of the first filters start blind to the level and slope of the spectrum.
@@ -91,5 +94,5 @@ class Network(nn.Module):
         return x.permute(0, 2, 3, 1).flatten(2)
 
     def widen(self, described: Tensor) -> Tensor:
-        x: Tensor = self.wide(described[:, :, None].permute(0, 3, 1, 2))
-        return x[..., 0].transpose(1, 2)
+        x: Tensor = self.wide(described[:, None].permute(0, 3, 1, 2))
+        return x[:, :, 0].transpose(1, 2)

@@ -68,6 +68,51 @@ def engine(random: Generator) -> Doubles:
     return rough * np.exp(revs)
 
 
+def fan(random: Generator) -> Doubles:
+    """Or a fridge or a pump: air, the tones of a shaft that wobbles, and a rattle at each turn."""
+    wobble = between(random, 0.0003, 0.01) * wander(random, between(random, 0.1, 3))
+    turn = phase(between(random, 2, 50) * np.exp(wobble))
+    blades = int(random.integers(2, 12))
+    orders = {*(blades * np.arange(1, random.integers(2, 9))), *random.integers(1, 120, 6)}
+    tones = sum(np.sin(n * turn + 7 * random.random()) * between(random, 0.05, 1) for n in orders)
+    air = effects.steady_noise(SIZE, random)
+    swish = 1 + random.uniform(0, 0.5) * np.sin(turn * random.choice([1, blades]))
+    rattle = hiss(random) * np.exp(20 * (np.cos(turn) - 1)) * between(random, 0.01, 1)
+    whine = tones * np.exp(random.uniform(0, 0.3) * wander(random, between(random, 0.1, 2)))
+    return np.asarray((air / rms(air) + whine * between(random, 0.1, 1.5)) * swish + rattle)
+
+
+def weather(random: Generator) -> Doubles:
+    """Gusts that whistle, or waves, and drops or crackles."""
+    gusts = wander(random, between(random, 0.7, 5))
+    sound = effects.steady_noise(SIZE, random) * np.exp(random.uniform(0.1, 0.7) * gusts)
+    for _ in range(random.integers(3)):
+        hertz = between(random, 200, 1500) * np.exp(random.uniform(0.05, 0.3) * gusts)
+        flutter = wander(random, between(random, 0.004, 0.05)) * between(random, 0.1, 1)
+        sound = sound + np.sin(phase(hertz)) * flutter * np.exp(0.7 * gusts)
+    for _ in range(random.integers(5)):
+        times = random.uniform(0, 10, int(between(random, 3, 300)))
+        drop = knock(random, between(random, 0.001, 0.01))
+        if random.random() < 0.5:  # a bubble
+            rising = between(random, 400, 3000) * (1 + 8 * TIMES[:2048])
+            drop = np.sin(phase(rising)) * np.exp(-TIMES[:2048] / between(random, 0.004, 0.03))
+        sound = sound + strike(random, times, drop) * between(random, 1, 12)
+    return np.asarray(sound, float)
+
+
+def insects(random: Generator) -> Doubles:
+    """Or frogs: trills that repeat."""
+    night = np.asarray(hiss(random) * between(random, 0.02, 0.5), float)
+    for _ in range(random.integers(1, 6)):
+        trill, call = (
+            np.sin(phase(between(random, *hertz) * np.exp(0.05 * wander(random, 1))))
+            for hertz in ((12, 90), (0.4, 4))
+        )
+        tone = np.sin(phase(between(random, 700, 7000) * np.exp(0.02 * wander(random, 0.01))))
+        night += tone * np.maximum(trill, 0) * np.maximum(call, 0) * between(random, 0.1, 1)
+    return night
+
+
 def ticking(random: Generator) -> Doubles:
     period = between(random, 0.35, 2)
     beats = (np.arange(30) + random.random()) * period
@@ -120,4 +165,4 @@ def laughter(random: Generator) -> Doubles:
     return room
 
 
-NOISES = (applause, engine, ticking, birds, bell, laughter)
+NOISES = (applause, engine, fan, weather, insects, ticking, birds, bell, laughter)

@@ -13,7 +13,7 @@ Source = dict[str, Any]
 SOURCES: dict[str, Source] = yaml.safe_load(
     Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
 )
-AUDIO_KINDS = ("speech", "singing", "songs", "music", "loops", "noise")
+AUDIO_KINDS = ("speech", "words", "singing", "songs", "music", "ambient", "loops", "noise", "vocal")
 
 
 def download(name: str, work: Path) -> Path:

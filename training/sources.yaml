@@ -2,6 +2,7 @@
 #
 #   github, commit | debian   where the files are
 #   speech, music, ...        the files of each kind, as in .gitignore: `!` leaves files out
+#                             `words` are single ones; `vocal` is coughs, laughs, cries and the like
 #   speaker                   speech clips whose paths give the same match are joined in one file
 #   weight                    how much more often the source is drawn than its length suggests
 #   validation                paths that match are never trained on; speakers and composers stay whole
@@ -32,6 +33,7 @@ gcompris:
   github: gcompris/GCompris-voices
   commit: c0e8a743b7b4633af06b8dc15bc2b397e456dd6f
   speech: ["*/intro/*.ogg", "*/misc/*.ogg"]
+  words: ["*/colors/*.ogg", "*/alphabet/U003*.ogg", "*/words/[bs]?[a-l]*.ogg"]
   speaker: '^\w+/\w+'
   validation: '^(hu|pt|sl|zh_CN)/'
 fleurs:
@@ -69,6 +71,7 @@ asterisk:
     - asterisk-core-sounds-ru-g722
   speech: ["**/sounds/*/*.g722", "!**/*beep*", "!**/*tone*", "!**/tt-*", "!**/confbridge-join.*",
            "!**/confbridge-leave.*"]
+  words: ["**/digits/?.g722", "**/digits/1?.g722", "**/phonetic/*.g722"]
   speaker: 'sounds/\w+'
   validation: ru_RU
 fillets:
@@ -84,7 +87,12 @@ hedgewars:
   credit: Hedgewars contributors
   licence: GPL 2, GFDL 1.3, CC BY-SA 3.0
   debian: [hedgewars-data]
-  speech: ["**/voices/*/*.ogg", "!**/Singer/*", "!**/Robot/*"]
+  speech: ["**/voices/*/*.ogg", "!**/Singer/*", "!**/Robot/*", "!**/Laugh.ogg", "!**/Ow?.ogg",
+           "!**/Ooff?.ogg", "!**/Jump?.ogg", "!**/Firepunch?.ogg", "!**/Poison*", "!**/Nooo.ogg"]
+  words: ["**/Hello.ogg", "**/Yessir.ogg", "**/Missed.ogg", "**/Stupid.ogg", "**/Boring.ogg",
+          "**/Coward.ogg", "**/Traitor.ogg", "**/Hurry.ogg", "!**/Singer/*", "!**/Robot/*"]
+  vocal: ["**/voices/*/Laugh.ogg", "**/voices/*/Ooff?.ogg", "**/voices/*/Jump?.ogg",
+          "**/voices/*/Poison*.ogg", "!**/Singer/*", "!**/Robot/*"]
   music: ["**/Music/*.ogg"]
   speaker: 'voices/\w+'
 tuxpaint:
@@ -102,6 +110,42 @@ codec2:
   licence: LGPL 2.1
   debian: [codec2-examples]
   speech: ["**/wav/all.wav", "**/wav/v*.wav"]
+fleurs-du-mal:
+  weight: 0.7
+  credit: Les Fleurs du mal, by LibriVox readers
+  licence: public domain
+  github: heitorchang/fleursdumal_librivox
+  commit: 81961cf355fb139faecbe63d0f244017ee94b86b
+  speech: ["audio/fleursdumal_??[27]_*.mp3"]
+thorsten:
+  credit: Thorsten-Voice, by Thorsten Müller
+  licence: CC0
+  github: thorstenMueller/Thorsten-Voice
+  commit: c55dfd986fdab5fedd1ab97692ee2bdce6e832c2
+  speech: ["samples/thorsten-21.06-emotional/*.wav"]
+  speaker: emotional
+ktuberling:
+  credit: KTuberling's speakers, from KDE
+  licence: GPL 2+
+  debian: [ktuberling-data]
+  words: ["**/sounds/*/[a-m]*", "!**/sr@*/*"]
+  validation: /sounds/(el|gl|wa)/
+
+# Coughs, laughs and cries
+openarena:
+  credit: OpenArena contributors
+  licence: GPL 2+
+  debian: [openarena-081-players]
+  vocal: ["sound/player/*/*.wav", "!**/taunt*", "!**/skelebot/*", "!**/penguin/*"]
+  validation: /(liz|major|sergei|tony)/
+donateacry:
+  weight: 0.4
+  credit: The donateacry corpus, by Gabor Veres and its donors
+  licence: ODbL 1.0, DbCL 1.0
+  github: gveres/donateacry-corpus
+  commit: 6baf5aca0460964ad072653585837f968a87c2af
+  vocal: ["*_cleaned_*/*/[0-5]*.wav"]
+  validation: '/5[^/]*$'
 
 # Singing and songs
 makam:
@@ -164,12 +208,6 @@ warzone:
   licence: GPL 2+, CC BY-SA 3.0, CC0
   debian: [warzone2100-music]
   music: ["**/*.opus"]
-drascula:
-  weight: 1.5
-  credit: Dráscula, by Alcachofa Soft
-  licence: Drascula licence (free, commercial distribution allowed)
-  debian: [drascula-music]
-  music: ["**/audio/*.ogg"]
 hyperrogue:
   credit: HyperRogue composers
   licence: CC BY-SA 3.0
@@ -206,8 +244,9 @@ ufoai:
   debian: [ufoai-music, ufoai-sound]
   music: ["**/music/*.ogg"]
   noise: ["**/sound/ambience/*.ogg", "**/sound/doors/*.ogg", "**/sound/footsteps/*.ogg",
-          "**/sound/civilians/*.ogg", "!**/alien*", "!**/disco*", "!**/jingle*", "!**/droning*",
+          "**/sound/misc/break*.ogg", "**/sound/weapons/*.ogg", "!**/alien*", "!**/disco*", "!**/jingle*", "!**/droning*",
           "!**/radiomessage*", "!**/tv_news*", "!**/*_atm*", "!**/sand-city*"]
+  vocal: ["**/sound/civilians/*.ogg", "**/sound/soldiers/*.ogg"]
 widelands:
   credit: Widelands composers and sound designers
   licence: GPL 2+, CC BY-SA 3.0
@@ -220,6 +259,9 @@ megaglest:
   debian: [megaglest-data]
   music: ["**/music/*.ogg"]
   noise: ["**/tilesets/*/sounds/*", "!**/hell.ogg", "!**/good_morning*"]
+  vocal: ["**/archer_die*.wav", "**/*man_die*.wav", "**/*mage_die*.wav", "**/worker_die*.wav",
+          "**/guard_die*.wav", "**/initiate_die*.wav", "**/summoner_die*.wav",
+          "**/technician_die*.wav", "**/stickfighter_die*.wav"]
 planetblupi:
   credit: Planet Blupi, by Daniel Roux and Epsitec
   licence: GPL 3+
@@ -242,6 +284,27 @@ singularity:
   licence: CC BY-SA 3.0
   debian: [singularity-music]
   music: ["**/music/*.ogg"]
+naev:
+  credit: Naev composers
+  licence: GPL 2+, GPL 3, CC BY 3.0, CC BY-SA 3.0
+  debian: [naev-data]
+  ambient: ["**/music/ambient*.ogg", "**/music/ambiphonic.ogg", "**/music/void_sensor.ogg",
+            "**/music/tension.ogg", "**/music/intrigue.ogg", "**/music/landing_sinister.ogg"]
+  validation: /ambient
+macleod:
+  weight: 1.5
+  credit: Kevin MacLeod
+  licence: CC BY 3.0
+  github: cjthomas-opensource/mcmusic-kevin-macleod
+  commit: 22cb68a5d78e2814ce3409768f79229fc24dda67
+  music: ["music/*.mp3"]
+holizna:
+  weight: 1.5
+  credit: HoliznaCC0
+  licence: CC0
+  github: C-C-Minetest-Server/phonograph_albumm_holiznacc0
+  commit: ce09fb19ea9a47d3444b00e31a417782118a8467
+  music: ["phonographs/*/*.ogg", "!**/*_ch?.ogg"]
 opsound:
   credit: Macroform, Manolo Camp and Reno Project, from Opsound
   licence: CC BY-SA 3.0
@@ -261,6 +324,7 @@ xmoto:
   music: ["**/Musics/*.ogg"]
   validation: .
 lincity:
+  weight: 0.6
   credit: LinCity-NG composers and sound designers
   licence: GPL 2+
   debian: [lincity-ng-data]
@@ -288,6 +352,8 @@ scratch:
   singing: ["**/Vocals/*", "!**/BeatBox*"]
   loops: ["**/Music Loops/*", "!**/Cave*", "!**/DripDrop*"]
   noise: ["**/Sounds/Human/*", "**/Sounds/Animal/*", "**/Sounds/Effects/*"]
+  vocal: ["**/Human/Cough*", "**/Human/Laugh*", "**/Human/Scream*", "**/Human/Sneeze*",
+          "**/Human/Baby*", "**/Human/Slurp*"]
   speaker: Vocals
 
 # Scores and the instruments that play them
@@ -314,20 +380,24 @@ esc10:
   licence: CC BY 3.0
   github: karolpiczak/ESC-10
   commit: 553c8f1743b9dba6b282e1323c3ca8fa76923448
-  noise: ["*/[1-4]-*.ogg"]
+  noise: ["*/[1-4]-*.ogg", "!*/1-40730-A.ogg", "!*/2-96460-A.ogg"]  # these two are Sampling+
+  vocal: ["*neeze*/[1-4]-*.ogg", "*aby*/[1-4]-*.ogg", "!*/1-40730-A.ogg", "!*/2-96460-A.ogg"]
   validation: '/4-\d*[0-4]-'
 blanket:
+  weight: 3
   credit: Blanket's sounds, by the recordists in its SOUNDS_LICENSING.md
   licence: CC0, CC BY, CC BY-SA, public domain
   github: rafaelmardojai/blanket
   commit: 8b1c27aedde1d6ad8053ce5ad351a2924bcdb766
   noise: ["data/resources/sounds/*.ogg", "!**/stream.ogg"]
-  validation: .
-moodist:
-  credit: Moodist's sounds, collected by MAZE
-  licence: CC0, Pixabay Content License
-  github: remvze/moodist
-  commit: 983f7412e8cd054e76d156977c563da2028e4428
-  noise: ["public/sounds/*/*.mp3", "!**/airport.mp3", "!**/chickens.mp3", "!**/carousel.mp3",
-          "!**/church.mp3", "!**/temple.mp3", "!**/tuning-radio.mp3", "!**/singing-bowl.mp3",
-          "!**/supermarket.mp3", "!**/wind-chimes.mp3"]
+  validation: (boat|city|wind|summer-night)\.ogg
+cdda:
+  weight: 0.8
+  credit: CC-Sounds for Cataclysm DDA, by Fris0uman and the recordists in its credits.md files
+  licence: CC BY-SA 4.0, from CC0 and CC BY recordings
+  github: Fris0uman/CDDA-Soundpacks
+  commit: 88586bb600eae4b053a8928bddbd5371d0b1ecc6
+  noise: ["sound/CC-Sounds/**/*.ogg", "!**/speech/**/*.ogg", "!**/radio/**/*.ogg", "!**/menu_*/*.ogg",
+          "!**/humming/*.ogg", "!**/weather_portal_storm/*.ogg", "!**/deal_damage/**/*.ogg",
+          "!**/close_door/door_metal/*.ogg"]  # the last is Sampling+
+  vocal: ["sound/CC-Sounds/deal_damage/**/*.ogg", "sound/CC-Sounds/plmove/fatigue/*.ogg"]

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from training import effects
-from training.audio import BLOCK, RATE, Samples, gain, rms, room_tone, tighten
+from training.audio import BLOCK, RATE, Samples, gain, rms, room_tone, sounding, tighten
 from training.library import Library
 
 SIZE = 20 * RATE
 SPEECH = {"speech": 73, "respoken": 25, "whispered": 2}
-BANDS = {"music": 73, "midi": 22, "loops": 5}
-SINGERS = {"sung": 70, "singing": 30}
-MUSIC = {"band": 57, "song": 27, "songs": 5, "a cappella": 7, "rap": 4}
+BANDS = {"music": 74, "midi": 18, "loops": 5, "ambient": 3}
+SINGERS = {"sung": 65, "singing": 35}
+BEDS = {"band": 88, "drone": 5, "song": 5, "songs": 2}  # what plays under a voice
+MUSIC = {"band": 34, "drone": 7, "song": 32, "songs": 6, "a cappella": 17, "rap": 4}
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,26 @@ class Stems:
             samples = effects.through_codec(samples, self.random)
         return Stem(samples / rms(samples), group)
 
+    def conversation(self) -> Stem:
+        """Two speakers on their own microphones, who take turns, cut in and laugh."""
+        stems = [self.draw(SPEECH, 0.22) for _ in range(2)]
+        voices = [self.finish(s.samples, -1, room=0.4, squeeze=0.2).samples for s in stems]
+        voices[1] = voices[1] * gain(self.random.uniform(-9, 0))
+        samples, at, turn = np.zeros(SIZE, np.float32), 0, 0
+        while at < SIZE - 2 * RATE:
+            voice = voices[turn % 2][at:]
+            end = pause_after(voice, int(self.random.exponential(2.5) * RATE) + RATE // 3)
+            samples[at : at + end] += voice[:end]
+            at, turn = at + end + int(self.random.uniform(-0.3, 0.6) * RATE), turn + 1
+        samples = samples[:at]
+        for _ in range(self.random.integers(4)):
+            aside = (self.word if self.chance(0.5) else self.vocal)().samples[:RATE]
+            at = int(self.random.integers(len(samples) - RATE))
+            samples[at : at + len(aside)] += aside * gain(self.random.uniform(-15, -2))
+        return Stem(np.resize(samples, SIZE), -1)
+
     def speech(self) -> Stem:
-        stem = self.draw(SPEECH, 0.22)
+        stem = self.conversation() if self.chance(0.2) else self.draw(SPEECH, 0.22)
         samples = stem.samples
         if self.chance(0.5):  # presenters pause less than readers do
             samples = tighten(samples, below=22, pause=self.random.uniform(0.02, 0.35))
@@ -73,7 +92,43 @@ class Stems:
         if self.chance(0.15):  # noise before the compressor swells in every pause
             hiss = effects.steady_noise(len(samples), self.random)
             samples = samples + hiss * (gain(self.random.uniform(-45, -22)) / rms(hiss))
-        return self.finish(samples, stem.group, room=0.3, squeeze=0.5)
+        if self.chance(0.07):  # a hall, heard from far back
+            samples = effects.reverberate(samples, self.random, 3.2, wet=9)
+        return self.finish(samples, stem.group, room=0.25, squeeze=0.5)
+
+    def event(self, samples: Samples, group: int, octaves: float) -> Stem:
+        """A short sound, at times cut close as an editor or a noise gate would."""
+        samples = effects.at_speed(samples, 2 ** self.random.uniform(-octaves, octaves))
+        if self.chance(0.25):
+            samples = effects.filtered(samples, effects.band(self.random))
+        padded = np.pad(samples, (0, RATE // 2))
+        samples = self.finish(padded, group, room=0.3, squeeze=0.1).samples
+        samples = tighten(samples, below=self.random.uniform(10, 30), pause=0.7)
+        if self.chance(0.4):
+            first, last = sounding(samples, self.random.uniform(12, 25))
+            samples = samples[first:last]
+        return Stem(samples / rms(samples), group)
+
+    def word(self) -> Stem:
+        """A word that was said alone, or one or two cut from a sentence."""
+        if self.chance(0.7):
+            return self.event(*self.library.clip("words"), 0.3)
+        samples, group = self.library.draw("speech", 4 * RATE)
+        samples = tighten(samples[pause_after(samples, 0) :], below=12, pause=0.1)
+        end = pause_after(samples, int(self.random.uniform(0.3, 0.9) * RATE))
+        return self.event(samples[:end], group, 0.2)
+
+    def vocal(self) -> Stem:
+        samples, group = self.library.clip("vocal")
+        start = self.random.integers(max(1, len(samples) - 3 * RATE))
+        return self.event(samples[start : start + 3 * RATE], group, 0.35)
+
+    def knock(self) -> Stem:
+        samples, group = self.library.draw("noise", 2 * RATE)
+        start = max(0, int(np.abs(samples[:RATE]).argmax()) - RATE // 10)
+        size = int(self.random.uniform(0.2, 1) * RATE)
+        fade = np.linspace(1, 0, size, dtype=np.float32) ** self.random.uniform(0, 2)
+        return self.event(samples[start : start + size] * fade, group, 0.4)
 
     def singer(self, kinds: dict[str, int]) -> Stem:
         """A voice, at times doubled or in harmony, and mostly in a hall."""
@@ -89,8 +144,17 @@ class Stems:
             samples = effects.reverberate(samples, self.random, 0.5 if "rap" in kinds else 2.2)
         return Stem(samples / rms(samples), stem.group)
 
-    def music(self) -> Stem:
-        match self.choose(MUSIC):
+    def bed(self) -> Stem:
+        return self.music(BEDS)
+
+    def music(self, kinds: dict[str, int] = MUSIC) -> Stem:
+        match self.choose(kinds):
+            case "drone":  # slow, dull and washed out, like dark ambient music
+                stem = self.draw({"music": 2, "ambient": 1}, 0.2)
+                slow = effects.at_speed(stem.samples, self.random.uniform(0.4, 0.9))[:SIZE]
+                dull = 1 / (1 + (effects.HERTZ / self.random.uniform(300, 3000)) ** 2)
+                hall = effects.reverberate(effects.filtered(slow, dull), self.random, 6, wet=18)
+                stem = Stem(hall, -1)
             case "band":
                 stem = self.draw(BANDS, 0.35)
             case "songs":
@@ -108,7 +172,7 @@ class Stems:
             voices = [self.draw(SPEECH, 0.22).samples for _ in range(4)]
             crowd = sum(np.roll(x, self.random.integers(SIZE)) for x in voices * 4)
             return self.finish(np.asarray(crowd), -1, room=1, squeeze=0.2)
-        stem = self.draw({"noise": 1}, 0.45)
+        stem = self.draw({"noise": 85, "vocal": 15}, 0.45)
         samples = stem.samples
         if self.chance(0.25):
             samples = samples + self.draw({"noise": 1}, 0.45).samples * gain(
@@ -119,3 +183,11 @@ class Stems:
     def steady(self) -> Stem:
         samples = effects.steady_noise(SIZE, self.random)
         return Stem(samples / rms(samples), -1)
+
+
+def pause_after(samples: Samples, start: int) -> int:
+    """The quietest moment of the 0.4 s from `start`."""
+    near = samples[start : start + 40 * BLOCK]
+    if len(near) < 40 * BLOCK:
+        return len(samples)
+    return start + BLOCK * int(near.reshape(-1, BLOCK).std(axis=1).argmin())

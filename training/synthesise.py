@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import mido
@@ -11,7 +12,7 @@ import numpy as np
 import soundfile
 from numpy.random import Generator
 
-from training import noises, sources, voices
+from training import noises, sources, utterances, voices
 from training.audio import RATE, SPLITS, Samples, save, tighten
 from training.library import Library
 
@@ -37,6 +38,7 @@ ENSEMBLES: dict[str, tuple[Sequence[int] | None, bool]] = {
 SCORE_SECONDS = 24
 RENDERINGS = 4
 NOISE_CLIPS = 60
+UTTERANCE_CLIPS = 120
 
 
 def arrange(score: mido.MidiFile, ensemble: str, random: Generator) -> mido.MidiFile:
@@ -109,6 +111,16 @@ def make_voices(work: Path, split: str, random: Generator) -> None:
             save(samples, work / "audio" / split / kind / kind / f"{number}.wav")
 
 
+def make_utterances(work: Path, random: Generator) -> None:
+    library = Library(work, "train", random)
+    for make in utterances.UTTERANCES:
+        for number in range(UTTERANCE_CLIPS):
+            with suppress(voices.Unvoiced):
+                samples = make(library.draw("speech", 2 * RATE)[0], random).astype(np.float32)
+                path = work / "audio/train/vocal" / make.__name__ / f"{number}.wav"
+                save(tighten(samples, below=32, pause=0.7), path)
+
+
 def make_noises(work: Path, random: Generator) -> None:
     for make in noises.NOISES:
         for number in range(NOISE_CLIPS):
@@ -119,6 +131,7 @@ def make_noises(work: Path, random: Generator) -> None:
 def main(work: Path) -> None:
     make_music(work, np.random.default_rng(0))
     make_noises(work, np.random.default_rng(0))
+    make_utterances(work, np.random.default_rng(0))
     for split in SPLITS:
         make_voices(work, split, np.random.default_rng(0))
 
