@@ -3,7 +3,7 @@ sample_rate: 16000
 window: 0.1
 hop: 0.1
 features:
-- embedding
+- embedding: {network: v1-dab27de8}
 classifier:
   logistic: {c: 0.1, balanced: false}
 smoother:

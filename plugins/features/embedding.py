@@ -1,48 +1,48 @@
 """The default pipeline's feature: what a small network hears in and around each cell."""
 
-import functools
-import os
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Annotated
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 import smd_core as smd
 
-if TYPE_CHECKING:
-    import onnxruntime
+from .embedding_network import NEWEST, Network, open_network
 
 RATE = 16000
 FRAME = 1024  # long enough to tell a bass note's partials apart
 STEP = 400
 CELL = 4 * STEP
-# How many cells to each side the network's two halves look at.
-LOCAL_REACH, WIDE_REACH = 16, 34
-REACH = LOCAL_REACH + WIDE_REACH
 # What is worked on at once: enough to be quick, and little enough to stay in cache.
 TILE_FRAMES, TILE_CELLS = 64, 400
 
 
-def _context(sample_rate: int, hop: float) -> tuple[float, float]:
+def _context(sample_rate: int, hop: float, network: str) -> tuple[float, float]:
     if (sample_rate, round(hop * sample_rate)) != (RATE, CELL):
         raise smd.PipelineError(f"embedding needs sample_rate: {RATE} and hop: {CELL / RATE}")
-    return REACH * CELL / RATE, REACH * CELL / RATE
+    seconds = sum(open_network(network).reach.values()) * CELL / RATE
+    return seconds, seconds
 
 
 @smd.feature(context=_context)
-def embedding(chunk: smd.Chunk) -> smd.Floats:
+def embedding(
+    chunk: smd.Chunk,
+    *,
+    network: Annotated[str, "a shipped network's name, or the path of a network file"] = NEWEST,
+) -> smd.Floats:
     """64 columns from a network trained on speech, music and noise. Level and DC do not matter."""
-    start, stop = chunk.cells.start, chunk.cells.stop
-    low, high = max(0, start - WIDE_REACH), min(stop + WIDE_REACH, -(-chunk.end // CELL))
-    tiles = [_local(chunk, i, min(i + TILE_CELLS, high)) for i in range(low, high, TILE_CELLS)]
-    return _run("wide", np.concatenate(tiles))[start - low : stop - low]
+    halves = open_network(network)
+    start, stop, reach = chunk.cells.start, chunk.cells.stop, halves.reach["wide"]
+    low, high = max(0, start - reach), min(stop + reach, -(-chunk.end // CELL))
+    starts = range(low, high, TILE_CELLS)
+    tiles = [_local(halves, chunk, i, min(i + TILE_CELLS, high)) for i in starts]
+    return halves.run("wide", np.concatenate(tiles))[start - low : stop - low]
 
 
-def _local(chunk: smd.Chunk, start: int, stop: int) -> smd.Floats:
-    low, high = max(0, start - LOCAL_REACH), stop + LOCAL_REACH
+def _local(halves: Network, chunk: smd.Chunk, start: int, stop: int) -> smd.Floats:
+    low, high = max(0, start - halves.reach["local"]), stop + halves.reach["local"]
     samples = chunk.samples[low * CELL - chunk.offset : high * CELL - chunk.offset]
-    return _run("local", power_spectra(samples))[start - low : stop - low]
+    return halves.run("local", power_spectra(samples))[start - low : stop - low]
 
 
 def power_spectra(samples: smd.Floats) -> smd.Floats:
@@ -58,24 +58,3 @@ def power_spectra(samples: smd.Floats) -> smd.Floats:
         np.abs(np.fft.rfft(frames[start : start + TILE_FRAMES] * window, norm="ortho"), out=tile)
         np.square(tile, out=tile)
     return spectra
-
-
-def network_file(half: str) -> Path:
-    return Path(__file__).with_name(f"embedding_{half}.onnx")
-
-
-def _run(half: str, rows: smd.Floats) -> smd.Floats:
-    output: smd.Floats = _session(half).run(None, {"input": rows[None]})[0][0]
-    return output
-
-
-@functools.cache
-def _session(half: str) -> "onnxruntime.InferenceSession":
-    # Otherwise ONNX Runtime stores a device id and reports its use to Microsoft.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # it would keep memory for every length of input
-    return onnxruntime.InferenceSession(network_file(half), options, ["CPUExecutionProvider"])

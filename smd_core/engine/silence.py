@@ -1,17 +1,18 @@
 """The silence rule: a long enough stretch that is far below the recording's own level nearby."""
 
+from collections import deque
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from annotated_types import Gt, Le
+from annotated_types import Ge, Gt, Le
 from numpy.typing import NDArray
 
 from smd_core.audio.blocks import Floats
 from smd_core.engine.levels import FRAME_RATE
 
-# The level nearby is that of the loudest second so far, fading as it recedes.
-_FADE_DB_PER_SECOND = 0.25
+_FADE_DB_PER_SECOND = 0.25  # how fast a level counts for less as it recedes
+_STEADY_DB = 15  # how far room tone strays above a second's quietest frame
 _SECONDS_AHEAD = 3
 _OPENING_SECONDS = 10  # heard before anything is judged, as recordings often open with room tone
 
@@ -23,6 +24,9 @@ class Silence:
     min_duration: Annotated[float, Gt(0), Le(600), "seconds; a shorter pause is no silence"] = 1.2
     below: Annotated[float, Gt(0), "dB under the level nearby that count as quiet"] = 35.0
     floor: Annotated[float, Le(0), "dBFS under which anything is quiet"] = -80.0
+    sustain: Annotated[
+        int, Ge(1), Le(60), "seconds that a level must be reached for, to count as the level nearby"
+    ] = 5
 
     @property
     def lag(self) -> float:
@@ -43,7 +47,9 @@ class SilenceGate:
     def __init__(self, rule: Silence | None) -> None:
         self._rule = rule
         self._waiting: Floats = np.zeros(0, np.float32)
-        self._nearby: list[float] = []  # for each whole second of the waiting frames
+        # For each whole second of the waiting frames: the sustained level, and the loudest of late.
+        self._nearby: list[tuple[float, float]] = []
+        self._recent: deque[float] = deque(maxlen=3 * rule.sustain if rule else 0)
         self._held = -np.inf
         self._judged = 0
         self._quiet_since = 0
@@ -79,15 +85,27 @@ class SilenceGate:
         if len(fresh):
             power = np.add.reduceat(10 ** (fresh / 10), range(0, len(fresh), FRAME_RATE))
             for loudness in (10 * np.log10(power / FRAME_RATE)).tolist():
-                self._held = max(self._held - _FADE_DB_PER_SECOND, loudness)
-                self._nearby.append(self._held)
+                self._nearby.append(self._hear(loudness, rule.sustain))
 
-        opening = _OPENING_SECONDS - 1 - self._judged // FRAME_RATE
+        opening = _OPENING_SECONDS + rule.sustain - 2 - self._judged // FRAME_RATE
         heard_until = np.maximum(np.arange(seconds) + _SECONDS_AHEAD, opening)
         if last:
             heard_until = np.minimum(heard_until, seconds - 1)
-        nearby = np.array(self._nearby)[heard_until[heard_until < seconds]]
-        limits = np.repeat(np.maximum(nearby - rule.below, rule.floor), FRAME_RATE)[: len(waiting)]
-        self._waiting = waiting[len(limits) :]
+        nearby = np.reshape(self._nearby, (-1, 2))[heard_until[heard_until < seconds]]
+        judged, self._waiting = np.split(waiting, [len(nearby) * FRAME_RATE])
         del self._nearby[: len(nearby)]
-        return waiting[: len(limits)] < limits
+
+        # A brief sound makes only steady quiet into silence, so speech after a bang is safe.
+        sustained, brief = nearby.T - rule.below
+        steady = np.minimum.reduceat(judged, np.arange(len(nearby)) * FRAME_RATE) + _STEADY_DB
+        limits = np.maximum(np.maximum(sustained, np.minimum(brief, steady)), rule.floor)
+        quiet: NDArray[np.bool_] = judged < np.repeat(limits, FRAME_RATE)[: len(judged)]
+        return quiet
+
+    def _hear(self, loudness: float, sustain: int) -> tuple[float, float]:
+        """Take in one more second, and give the sustained level and the loudest recent one."""
+        self._recent.appendleft(loudness)
+        faded = sorted(past - age * _FADE_DB_PER_SECOND for age, past in enumerate(self._recent))
+        reached = faded[-sustain] if len(faded) >= sustain else -np.inf
+        self._held = max(self._held - _FADE_DB_PER_SECOND, reached)
+        return self._held, faded[-1]

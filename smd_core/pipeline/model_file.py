@@ -14,7 +14,7 @@ from smd_core.errors import PipelineError, UsageError
 from smd_core.files import atomic
 from smd_core.pipeline.fitted import Arrays, Fitted
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "model.json"
 # smd stores members as they are. The allowance is for an archive that a user packed again.
 _MAX_EXPANSION, _ALWAYS_ALLOWED = 20, 2**24
@@ -80,11 +80,22 @@ def read(path: Path) -> Stored:
         fitted = None if columns is None else Fitted(folders, list(columns), dict(summary))
         tables = (dict(header[key]) for key in ("pipeline", "feature_versions", "origins"))
         pipeline, feature_versions, origins = tables
+        if header["format_version"] == 1:
+            _fill_in_format_1(pipeline)
         return Stored(pipeline, feature_versions, origins, fitted, rehearsal)
     except (PipelineError, OSError):
         raise
     except Exception as error:  # zipfile, zlib, json and NumPy each have their own for bad bytes
         raise PipelineError(f"{path}: not a whole smd model ({error})") from error
+
+
+def _fill_in_format_1(pipeline: dict[str, Any]) -> None:
+    """Set the options that came after format 1 to the values that keep a model's spans."""
+    if pipeline["silence"]:
+        pipeline["silence"]["sustain"] = 1
+    for feature in pipeline["features"]:
+        if "embedding" in feature:
+            feature["embedding"]["network"] = "v1-dab27de8"
 
 
 def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Arrays]:

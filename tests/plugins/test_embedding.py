@@ -7,7 +7,8 @@ import soxr
 from scipy import signal
 
 import smd_core as smd
-from smd_plugins.features.embedding import CELL, RATE, REACH, embedding, network_file, power_spectra
+from smd_plugins.features.embedding import CELL, RATE, embedding, power_spectra
+from smd_plugins.features.embedding_network import NAMES, NEWEST, SHIPPED, open_network
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +18,9 @@ def samples(sample):
     return soxr.resample(audio, rate, RATE)[: 40 * RATE]
 
 
-def rows(samples, cells=None, offset=0):
+def rows(samples, cells=None, offset=0, network=NEWEST):
     cells = cells or range(-(-len(samples) // CELL))
-    return embedding(smd.Chunk(samples, RATE, offset, cells, CELL, CELL, at_end=True))
+    return embedding(smd.Chunk(samples, RATE, offset, cells, CELL, CELL, True), network=network)
 
 
 def test_spectra_match_scipy(samples):
@@ -32,11 +33,12 @@ def test_spectra_match_scipy(samples):
 
 
 @pytest.mark.parametrize("spare", [0, 1, 777, 3 * CELL])
-def test_the_declared_context_is_all_that_a_row_depends_on(samples, spare):
-    cells, context = range(170, 183), REACH * CELL + spare
+@pytest.mark.parametrize("network", NAMES)
+def test_the_declared_context_is_all_that_a_row_depends_on(samples, spare, network):
+    cells, context = range(170, 183), sum(open_network(network).reach.values()) * CELL + spare
     start, stop = cells.start * CELL - context, cells.stop * CELL + context
-    part = rows(samples[start:stop], cells, start)
-    np.testing.assert_allclose(part, rows(samples)[170:183], atol=1e-5)
+    part = rows(samples[start:stop], cells, start, network)
+    np.testing.assert_allclose(part, rows(samples, network=network)[170:183], atol=1e-5)
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(0.001, 0), (30, 0), (-1, 0), (1, 0.2)])
@@ -60,8 +62,26 @@ def test_another_grid_is_refused_with_the_right_one(grid):
         smd.load({"features": ["embedding"], **grid})
 
 
-def test_the_network_is_small():
-    assert sum(network_file(half).stat().st_size for half in ("local", "wide")) < 3e6
+def test_the_networks_are_small():
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*.network")) < 3e6
+
+
+def test_a_pipeline_names_the_newest_network_unless_it_is_given_another():
+    (step,) = smd.load({"features": ["embedding"], "hop": 0.1}).pipeline.features
+    assert step.options == {"network": NEWEST}
+
+
+def test_a_network_is_read_from_a_path_and_must_match_its_name(samples, tmp_path):
+    content = (SHIPPED / f"{NAMES[0]}.network").read_bytes()
+    mine = tmp_path / f"mine-{NAMES[0][-8:]}.network"
+    mine.write_bytes(content)
+    np.testing.assert_array_equal(rows(samples, network=str(mine)), rows(samples, network=NAMES[0]))
+
+    changed = mine.with_stem(f"changed-{NAMES[0][-8:]}")
+    changed.write_bytes(content[:-1])
+    for name, problem in ((changed, "not the network whose checksum"), ("v9", "ships only v1-")):
+        with pytest.raises(smd.PipelineError, match=problem):
+            smd.load(set={"embedding.network": str(name)})
 
 
 def test_tiles_change_nothing(samples, monkeypatch):

@@ -228,7 +228,7 @@ def test_unusable_model_files_are_refused(clips, tmp_path):
     cases = {
         "would unpack to": {"classifier/bias_.npy": bytes(2**25)},
         "allow_pickle": {"classifier/bias_.npy": (tmp_path / "objects.npy").read_bytes()},
-        "needs a newer smd": {"model.json": json.dumps(header | {"format_version": 2})},
+        "needs a newer smd": {"model.json": json.dumps(header | {"format_version": 99})},
     }
     for message, members in cases.items():
         with pytest.raises(smd.PipelineError, match=message):
