@@ -45,4 +45,5 @@ from .pipeline.model import Model as Model
 from .plots.picture import plot as plot
 from .review_page.page import review as review
 from .spans import Span as Span
+from .speakers import diarize as diarize
 from .timeline import Timeline as Timeline

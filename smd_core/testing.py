@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from smd_core.api import extract_features, segment
+from smd_core.api import extract_features, segment, taped
 from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.source import as_source, open_audio
 from smd_core.corpus.clip import Clip
@@ -23,6 +23,7 @@ from smd_core.pipeline.loader import load
 from smd_core.pipeline.model import Model
 from smd_core.registry import Plugin, Plugins, Registry, Step, as_registry
 from smd_core.spans import MUSIC, SPEECH, Span
+from smd_core.speakers import find_turns
 
 
 @dataclass(frozen=True)
@@ -224,11 +225,15 @@ def _audio(trial: _Trial) -> bytes:
     return path.read_bytes()
 
 
-def _check_measure(trial: _Trial) -> None:
-    options = options_of(trial.plugin.function, "measure")
+def _step(trial: _Trial) -> Step:
+    options = options_of(trial.plugin.function, trial.plugin.kind)
     for name in trial.options:
         _require(name in options, unknown("option", name, options))
-    measures = Measures([Step(trial.plugin.name, trial.options)], trial.registry)
+    return Step(trial.plugin.name, trial.options)
+
+
+def _check_measure(trial: _Trial) -> None:
+    measures = Measures([_step(trial)], trial.registry)
 
     def columns(samples: Floats, rate: int) -> dict[str, Any]:
         import soundfile
@@ -262,6 +267,30 @@ def _check_measure(trial: _Trial) -> None:
     _require(columns(sound, 16000) == first, "the same clip gave other values")
 
 
+def _check_diarizer(trial: _Trial) -> None:
+    step = _step(trial)
+
+    def turns(samples: Floats, label: str, rate: int = 16000) -> list[Span]:
+        # `find_turns` itself refuses what is no turn.
+        model, spans = trial.model(sample_rate=rate), [Span(0, len(samples) / rate, label)]
+        with taped(samples, model, spans=spans, sample_rate=rate) as (timeline, tape):
+            return find_turns(step, trial.registry, tape, timeline)
+
+    sound = bursts_then_chord(12, 16000)
+    _require(turns(sound, SPEECH) == turns(sound, SPEECH), "the same audio gave other turns")
+    hard_cases = {
+        "a recording without speech": (sound, MUSIC, 16000),
+        "silence that is labelled speech": (0 * sound, SPEECH, 16000),
+        "0.2 s of speech": (sound[:3200], SPEECH, 16000),
+        "audio at 8 kHz": (bursts_then_chord(4, 8000), SPEECH, 8000),
+    }
+    for case, recording in hard_cases.items():
+        try:
+            turns(*recording)
+        except SmdError as error:
+            raise SmdError(f"on {case}: {error}") from error
+
+
 _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "reader": _check_reader,
     "feature": _check_feature,
@@ -270,4 +299,5 @@ _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "smoother": _check_smoother,
     "writer": _check_writer,
     "measure": _check_measure,
+    "diarizer": _check_diarizer,
 }

@@ -1,8 +1,9 @@
 """NIST's Rich Transcription Time Marked format, which diarization tools use."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import unquote
 
 import smd_core as smd
@@ -14,6 +15,8 @@ from .times import in_milliseconds
 # these whole words for missing values.
 _UNSAFE = r'[\s%"]|^(?=(?i:#?n/?a|<na>|null|none|-?nan)$).'
 _OTHER_TYPES = "SEGMENT NOSCORE NO_RT_METADATA LEXEME NON-LEX FILLER EDIT IP SU CB A/P SPKR-INFO"
+# What tools call a recording that they were given without a name.
+_NAMELESS = {"", "audio", "stream", "waveform"}
 
 
 def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
@@ -23,7 +26,35 @@ def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
         yield f"SPEAKER {_word(recording)} 1 {times} <NA> <NA> {_word(label)} <NA> <NA>\n"
 
 
-def read(path: Path) -> list[smd.Span]:
+def read(path: Path, speakers_of: Sequence[str] | None = None) -> list[smd.Span]:
+    """The file's spans; or, given the names that a recording goes by, its speakers' turns."""
+    if speakers_of is None:
+        return to_spans(_rows(path), path)
+    rows = [row for row in _rows(path) if row.cells["kind"] == "SPEAKER"]
+    return to_spans(_of_recording(rows, speakers_of, path), path)
+
+
+def _of_recording(rows: list[Row], names: Sequence[str], path: Path) -> list[Row]:
+    held = sorted({row.cells["recording"] for row in rows})
+    if len(held) < 2 and set(held) <= _NAMELESS:
+        return rows
+    for spelling in (str, _plain):
+        for name in names:
+            if len(own := [one for one in held if spelling(one) == spelling(name)]) == 1:
+                return [row for row in rows if row.cells["recording"] == own[0]]
+    more = f" and {len(held) - 1} more" if held[1:] else ""
+    raise smd.InputError(
+        f"{path}: its turns are for {held[0]!r}{more}, not for {names[0]!r}; "
+        "give this recording's file, or correct the second column"
+    )
+
+
+def _plain(name: str) -> str:
+    """A name without the differences that tools make: composed accents, and _ for a space."""
+    return re.sub(r"\s", "_", normalize("NFC", name))
+
+
+def _rows(path: Path) -> list[Row]:
     rows = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         fields = ["" if field.upper() == "<NA>" else unquote(field) for field in line.split()]
@@ -36,6 +67,7 @@ def read(path: Path) -> list[smd.Span]:
                 "SPEAKER NAME 1 START DURATION <NA> <NA> LABEL <NA> <NA>, with %20 for a space"
             )
         cells = {
+            "kind": kind,
             "recording": fields[1],
             "start": fields[3],
             "duration": fields[4],
@@ -43,7 +75,7 @@ def read(path: Path) -> list[smd.Span]:
             "confidence": "".join(fields[8:9]),
         }
         rows.append(Row(f"line {number}", cells))
-    return to_spans(rows, path)
+    return rows
 
 
 def _word(text: str) -> str:

@@ -1,0 +1,105 @@
+"""The built-in diarizer. Its speakers are the sample's voice, played at several speeds."""
+
+import itertools
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import smd_core as smd
+from smd_core.testing import check_plugin
+from smd_plugins.diarizers import auto, clusters, voiceprints
+
+RATE = 16000
+
+
+@pytest.fixture(scope="module")
+def speech(sample):
+    samples, rate = soundfile.read(sample, dtype="float32", always_2d=True)
+    samples = soxr.resample(samples.mean(axis=1), rate, RATE)
+    return np.concatenate([samples[9 * RATE : 22 * RATE], samples[46 * RATE : 55 * RATE]])
+
+
+def voice(speech, speed):
+    return soxr.resample(speech, round(100 * speed), 100)
+
+
+def conversation(speech):
+    """Samples, and the true turns."""
+    voices = {"high": voice(speech, 1.05), "low": voice(speech, 0.78)}
+    script = [("high", 0, 7), ("low", 0, 9), ("high", 7, 13), ("low", 9, 20), ("high", 13, 20)]
+    parts = [voices[who][start * RATE : end * RATE] for who, start, end in script]
+    edges = np.cumsum([0, *map(len, parts)]) / RATE
+    return np.concatenate(parts), [(*edges[i : i + 2], who) for i, (who, *_) in enumerate(script)]
+
+
+def diarize(samples, pipeline="default"):
+    return smd.diarize(samples, pipeline, sample_rate=RATE)
+
+
+def seconds_shared(turns, truth):
+    shared = {}
+    for turn, (start, end, who) in itertools.product(turns, truth):
+        seconds = max(0, min(end, turn.end) - max(start, turn.start))
+        shared[turn.label, who] = shared.get((turn.label, who), 0) + seconds
+    return shared
+
+
+@pytest.mark.parametrize("part", [3000, 130])
+def test_two_speakers_keep_their_names_also_across_parts(speech, monkeypatch, part):
+    monkeypatch.setattr(auto, "PART", part)
+    samples, truth = conversation(speech)
+    shared = seconds_shared(diarize(samples), truth)
+    right = shared.pop(("speaker1", "high")) + shared.pop(("speaker2", "low"))
+    assert right > 0.85 * truth[-1][1]
+    assert sum(shared.values()) < 1.5
+
+
+def test_one_speaker_stays_one_when_the_level_changes(speech):
+    turns = diarize(np.concatenate([speech, speech / 15, speech / 3]))
+    assert list(turns.totals()) == ["speaker1"]
+    assert turns.totals()["speaker1"] > 0.9 * 3 * len(speech) / RATE
+
+
+def test_no_speech_gives_no_turns_and_one_word_gives_one(speech):
+    quiet = np.zeros(RATE, np.float32)
+    assert list(diarize(quiet)) == []
+    word = np.concatenate([quiet, speech[: RATE * 6 // 10], quiet])
+    assert [turn.label for turn in diarize(word)] == ["speaker1"]
+
+
+def test_voiceprints_do_not_depend_on_tiles_or_level(speech, tmp_path, monkeypatch):
+    def prints(samples):
+        with (tmp_path / "tape").open("w+b") as file:
+            tape = smd.Tape(file, RATE)
+            tape.append(samples)
+            return voiceprints.listen(tape, np.r_[3:90, 120:215]).prints
+
+    whole = prints(speech)
+    monkeypatch.setattr(voiceprints, "TILE_CELLS", 17)
+    np.testing.assert_allclose(prints(speech / 8), whole, atol=2e-3 * np.abs(whole).max())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_best_path_beats_every_other(seed):
+    random = np.random.default_rng(seed)
+    scores, costs = random.normal(size=(6, 3)), random.uniform(0, 2, 6)
+
+    def total(path):
+        return scores[range(6), path].sum() - costs[1:] @ (np.diff(path) != 0)
+
+    best = max(map(total, itertools.product(range(3), repeat=6)))
+    assert total(auto.best_path(scores, costs)) == pytest.approx(best)
+
+
+def test_merging_finds_fifty_speakers():
+    random = np.random.default_rng(0)
+    who = random.permutation(np.arange(400) % 50)
+    sums = random.normal(size=(50, 64))[who] + 0.4 * random.normal(size=(400, 64))
+    groups = clusters.merge(sums, np.full(400, 100.0), 0.6)
+    assert len(set(groups)) == len(set(zip(groups, who, strict=True))) == 50
+
+
+def test_it_keeps_the_contract():
+    check_plugin("auto")
