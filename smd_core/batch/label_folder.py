@@ -7,14 +7,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from smd_core.audio.source import open_audio
 from smd_core.batch.inputs import Recording, is_made_from
-from smd_core.batch.ledger import Entry, Ledger, digest_of, name_key
+from smd_core.batch.ledger import Entry, Ledger, Place, digest_of, name_key
 from smd_core.errors import InputError
+from smd_core.labels import read_labels
 from smd_core.labels.lookup import labels_named
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
 KIND = "segment"
+
+
+class NoLabelsError(InputError):
+    """The folder has no label file for a recording."""
 
 
 class LabelFile(NamedTuple):
@@ -47,7 +53,21 @@ class LabelFolder:
                         "if it does fit"
                     )
                 return LabelFile(found)
-        raise InputError(f"no label file for it, such as {self.folder / name}.labels.txt")
+        raise NoLabelsError(f"no label file for it, such as {self.folder / name}.labels.txt")
+
+    def spans(self, recording: Recording) -> list[Span] | None:
+        """A recording's labels, in a player's times; None if there are none."""
+        if self._by_key:
+            recording = recording._replace(digest=self._digests.get(recording.place, "")).digested()
+        try:
+            found = self.find(recording, recording.below.removesuffix(recording.path.suffix))
+        except NoLabelsError:
+            return None
+        spans = read_labels(found.path, plugins=self.registry)
+        if not found.starts_with_sound:
+            return spans
+        with open_audio(recording.path, self.registry) as audio:
+            return delayed(spans, audio.delay)
 
     def _made_for(self, recording: Recording) -> LabelFile | None:
         """Copies of a recording each have a label file. One that was corrected wins."""
@@ -78,6 +98,10 @@ class LabelFolder:
     @cached_property
     def _by_key(self) -> dict[str, Entry]:
         return {entry.key: entry for entry in self._ledger.entries()}
+
+    @cached_property
+    def _digests(self) -> dict[Place, str]:
+        return {entry.places[0]: entry.digest for entry in self._by_key.values()}
 
     @cached_property
     def _by_content(self) -> dict[str | int, list[Entry]]:

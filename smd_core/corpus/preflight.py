@@ -1,6 +1,6 @@
-"""The checks of a recipe that cost too much for a run with nothing to do."""
+"""The checks of a recipe that need its plugins, its label files or the inputs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from smd_core.batch.inputs import Recording
+from smd_core.batch.ledger import Entry
 from smd_core.corpus.clip import OWN_COLUMNS, Clip
 from smd_core.corpus.columns import RESERVED
 from smd_core.corpus.measures import Measures
@@ -41,9 +42,18 @@ def check_before_work(
         spans = recipe.path(options.spans)
         if "spans" in given and not spans.is_dir() and len(recordings) > 1:
             raise UsageError(f"{spans} labels one recording; for several, give a folder")
-        asked = {*(options.labels or ()), *map(usual_spelling, given.get("labels", ()))}
-        if new := asked - set(before.get("labels") or ()):
-            _require_labels(new, spans, recipe.model.registry)
+
+
+def check_labels(
+    recipe: Recipe, saved: SavedRecipe | None, given: Iterable[str], entries: Sequence[Entry]
+) -> None:
+    """Refuse a label that is new to a corpus which is cut by label files, and in none of them."""
+    new = {*(recipe.options.labels or ()), *map(usual_spelling, given)}
+    new -= set((saved and saved.options.get("labels")) or ())
+    if recipe.options.spans and new:
+        new.difference_update(*(entry.summary["totals"] for entry in entries))
+    if recipe.options.spans and new:
+        _require_labels(new, recipe.path(recipe.options.spans), recipe.model.registry)
 
 
 def _columns_given_by(measures: Measures) -> list[str]:

@@ -15,7 +15,7 @@ from smd_core.corpus.clip_task import ClipTask
 from smd_core.corpus.columns import take_in_edits
 from smd_core.corpus.manifests import Manifests, is_edited
 from smd_core.corpus.needs import Needs
-from smd_core.corpus.preflight import check_before_work
+from smd_core.corpus.preflight import check_before_work, check_labels
 from smd_core.corpus.recipe import RECIPE, read_recipe, recipe_text
 from smd_core.corpus.request import Request
 from smd_core.corpus.store import State, Store, key_of
@@ -70,6 +70,7 @@ class Run:
             )
         is_binding = bool(self._entries) and not self._replacing
         self._recipe = request.recipe(self._saved, replacing=not is_binding, assumed=assumed)
+        check_labels(self._recipe, self._saved, request.options.get("labels", ()), self._entries)
         track, gives_spans = request.options.get("track"), "spans" in request.options
         self._needs = Needs(self._recipe, self._replacing, track, gives_spans)
 

@@ -2,14 +2,21 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from smd_core.audio.blocks import Samples
 from smd_core.batch.inputs import Recording, find_recordings
+from smd_core.batch.label_folder import LabelFolder
+from smd_core.corpus.clip import Clip
+from smd_core.corpus.corpus import Corpus
+from smd_core.corpus.layouts import decoded
+from smd_core.corpus.manifests import MANIFEST
+from smd_core.corpus.recipe import RECIPE
 from smd_core.errors import InputError, SmdWarning
-from smd_core.labels import find_labels, read_labels, usual_spelling
+from smd_core.labels import find_labels, usual_spelling
 from smd_core.registry import Registry
 from smd_core.spans import USUAL_LABELS, Span
 
@@ -22,6 +29,7 @@ class Labelled:
     path: Path
     truth: str | Sequence[Span]
     origin: str
+    clip: Clip | None = None
 
 
 def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Labelled], list[str]]:
@@ -29,11 +37,14 @@ def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Lab
     found: dict[str, Labelled] = {}
     failures: list[str] = []
     for folder in folders:
+        if clips := _clips_without_files(folder):
+            found |= clips
+            continue
         recordings, problems = find_recordings([folder], registry)
         if not recordings:
             raise InputError(problems[0])
         failures += problems
-        labelled = _with_label_files(recordings, registry)
+        labelled = _with_label_files(folder, recordings, registry)
         if not labelled:
             labelled = _in_label_folders(folder, recordings)
         elif any(_folder_label(r) in USUAL_LABELS for r in recordings if r.source not in labelled):
@@ -55,18 +66,35 @@ def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Lab
     return list(found.values()), failures
 
 
-def _with_label_files(recordings: Sequence[Recording], registry: Registry) -> dict[str, Labelled]:
+def sources_of(files: Sequence[Labelled], registry: Registry) -> Iterator[Path | Samples]:
+    """What to read for each file. A clip that has no file of its own is decoded here."""
+    audio = decoded((file.clip for file in files if file.clip is not None), registry)
+    for file in files:
+        yield Samples(next(audio)[1], file.clip.sample_rate) if file.clip else file.path
+
+
+def _clips_without_files(folder: Path) -> dict[str, Labelled]:
+    """The clips of a corpus whose audio is in tar files or in its sources, by id."""
+    if not (folder / RECIPE).is_file() or not (folder / MANIFEST).is_file():
+        return {}
+    if all(clip.layout == "files" for clip in Corpus(folder)):
+        return {}
+    return {c.id: Labelled(c.path, c.label, c.recording, c) for c in Corpus(folder)}
+
+
+def _with_label_files(
+    folder: Path, recordings: Sequence[Recording], registry: Registry
+) -> dict[str, Labelled]:
+    labels = LabelFolder(folder if folder.is_dir() else folder.parent, registry)
     return {
-        recording.source: Labelled(
-            recording.path, read_labels(labels, plugins=registry), recording.source
-        )
+        recording.source: Labelled(recording.path, spans, recording.source)
         for recording in recordings
-        if (labels := find_labels(recording.path, registry))
+        if (spans := labels.spans(recording)) is not None
     }
 
 
 def _in_label_folders(folder: Path, recordings: Sequence[Recording]) -> dict[str, Labelled]:
-    cut_from, spelt_as = _read_manifest(folder / "manifest.jsonl")
+    cut_from, spelt_as = _read_manifest(folder / MANIFEST)
     return {
         recording.source: Labelled(
             recording.path,

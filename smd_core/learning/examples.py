@@ -17,7 +17,7 @@ from smd_core.engine.levels import FRAME_RATE
 from smd_core.engine.silence import SilenceGate
 from smd_core.engine.threads import ordered_map
 from smd_core.errors import InputError, SmdWarning
-from smd_core.learning.dataset import Labelled, find_labelled
+from smd_core.learning.dataset import find_labelled, sources_of
 from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.pipeline.model import Model
 from smd_core.registry import Plugins
@@ -73,12 +73,12 @@ def extract_examples(
     folders = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
     files, failures = find_labelled(folders, model.registry)
 
-    def analyse(file: Labelled) -> Analysed | InputError:
+    def analyse(source: object) -> Analysed | InputError:
         threads = max(1, jobs // len(files))
         try:
             parts = list(
                 run(
-                    file.path,
+                    source,
                     model,
                     model.extractors.rows,
                     track=track,
@@ -93,7 +93,8 @@ def extract_examples(
 
     rows, labels, groups, annotated = [], [], [], []
     numbers: dict[str, int] = {}
-    for file, analysed in zip(files, ordered_map(analyse, files, jobs), strict=True):
+    sources = sources_of(files, model.registry)
+    for file, analysed in zip(files, ordered_map(analyse, sources, jobs), strict=True):
         if isinstance(analysed, InputError):
             failures.append(str(analysed))
             continue

@@ -277,3 +277,11 @@ def test_a_later_releases_folder_is_left_alone(shop):
     record.write_text(record.read_text().replace('"format": 2', '"format": 3'))
     with pytest.raises(smd.UsageError, match="later release"):
         clips(shop)
+
+
+def test_training_refuses_labels_that_were_made_for_an_earlier_recording(shop):
+    shop.record("out/show.wav")
+    segment(shop, "out")
+    shop.record("out/show.wav", seconds=8)
+    with pytest.raises(smd.InputError, match="made for an earlier version"):
+        find_labelled([shop.root / "out"], as_registry())

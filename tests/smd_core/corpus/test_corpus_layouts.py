@@ -1,0 +1,192 @@
+"""The three layouts hold the same clips, and the options that shape a clip's audio."""
+
+import io
+import subprocess
+import tarfile
+
+import numpy as np
+import pytest
+import soundfile
+
+import smd_core as smd
+from smd_core.corpus.layouts import encoded
+
+LAYOUTS = ["files", "tar", "offsets"]
+SHAPED = {"max_duration": 2, "mono": True, "sample_rate": 8000, "loudness": -30}
+
+
+@pytest.mark.parametrize("layout", ["tar", "offsets"])
+def test_every_layout_gives_the_clips_that_files_do(project, layout):
+    project.record("in/a.wav", channels=2)
+    project.record("in/b.wav")
+    files = list(project.clips(**SHAPED))
+    project.corpus = project.root / layout
+    clips = list(project.clips(layout=layout, **SHAPED))
+    assert [(c.id, c.frames, c.level) for c in clips] == [(c.id, c.frames, c.level) for c in files]
+    assert [data for _, _, data in encoded(clips)] == [clip.path.read_bytes() for clip in files]
+    np.testing.assert_allclose(clips[-1].samples(), files[-1].samples(), atol=2**-15)
+    assert not list(project.corpus.rglob("*.flac"))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_command_works_on_every_layout(project, layout):
+    for name in "ab":
+        project.record(f"in/{name}.wav", seconds=12)
+    first, *others = project.clips(layout=layout, max_duration=3)
+    corpus = smd.Corpus(project.corpus)
+    assert corpus.add(measures="loudness", jobs=1).clips == len(others) + 1
+    assert corpus.remove(first.id) == 1
+    assert [clip.id for clip in corpus] == [clip.id for clip in others]
+    assert all(abs(clip.loudness - smd.loudness(clip.samples(), 16000)) < 0.1 for clip in corpus)
+    model = smd.train(project.corpus, {"features": ["med"], "classifier": "logistic"})
+    assert model.labels == ("music", "speech") and model.summary["recordings"] == 2
+    project.record("in/c.wav")
+    assert all("loudness" in clip for clip in project.clips())
+
+
+def test_a_tar_file_holds_exactly_the_listed_clips(project):
+    project.record("in/a.wav")
+    project.clips(layout="tar", labels="speech", max_duration=2)
+    first, *_ = project.clips(labels="music")
+    smd.Corpus(project.corpus).remove(first.id)
+    (path,) = project.corpus.glob("tar/*")
+    with tarfile.open(path) as tar:
+        members = {m.name: soundfile.info(io.BytesIO(tar.extractfile(m).read())) for m in tar}
+    assert {name: info.frames for name, info in members.items()} == {
+        f"{row['id']}.flac": row["frames"] for row in project.rows()
+    }
+
+
+@pytest.mark.parametrize("layout", ["files", "tar"])
+def test_deleted_audio_is_made_again_byte_for_byte(project, layout):
+    project.record("in/a.wav", channels=2)
+    path = project.clips(layout=layout, **SHAPED)[1].path
+    data, rows = path.read_bytes(), project.rows()
+    path.unlink()
+    project.clips()
+    assert (path.read_bytes(), project.rows()) == (data, rows)
+
+
+def test_offsets_into_an_overwritten_source_are_not_listed(project):
+    project.record("in/a.wav", seed=0)
+    old = project.clips(layout="offsets")[0]
+    project.record("in/a.wav", seed=1)
+    with pytest.raises(smd.InputError, match="no longer holds the recording"):
+        old.samples()
+    with pytest.warns(smd.SmdWarning, match="have no audio and are not listed"):
+        project.clips()
+    assert old.recording not in {row["recording"] for row in project.rows()}
+    project.record("in/found.wav", seed=0)
+    project.clips()
+    assert old.id in [row["id"] for row in project.rows()]
+
+
+def test_mono_keeps_a_voice_on_the_right_and_in_opposite_polarity(project):
+    voice = soundfile.read(project.record("in/a.wav"))[0]
+    soundfile.write(project.root / "in/a.wav", np.column_stack([0 * voice, voice]), 16000)
+    soundfile.write(project.root / "in/b.wav", np.column_stack([voice, -voice]), 16000)
+    levels = [clip.level for clip in project.clips(mono=True, labels="music")]
+    assert levels == pytest.approx([-26, -20], abs=0.5)
+    assert {row["channels"] for row in project.rows()} == {1}
+
+
+def test_loudness_agrees_with_ffmpeg_and_never_clips(project):
+    project.record("in/a.wav", channels=2)
+    (clip,) = project.clips(loudness=-27, labels="music")
+    command = ["ffmpeg", "-nostdin", "-i", clip.path, "-af", "ebur128", "-f", "null", "-"]
+    report = subprocess.run(command, capture_output=True, text=True).stderr
+    assert float(report.rpartition(" I:")[2].split()[0]) == pytest.approx(-27, abs=0.2)
+    (loud,) = project.clips(loudness=-1, replace=True)
+    assert 20 * np.log10(np.abs(loud.samples()).max()) == pytest.approx(-1, abs=0.02)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_keep_drops_clips_and_counts_them_by_reason(project, layout):
+    project.record("in/a.wav")
+    export = project.clips(keep="duration > 1 AND label = 'speech' AND snr > 0", layout=layout)
+    assert [(clip.label, "snr" in clip) for clip in export] == [("speech", True)]
+    assert export.dropped["music", "fails label = 'speech'"] == pytest.approx(3, abs=0.2)
+    assert not (project.corpus / "music").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"keep": "snrr > 3", "measures": "snr"}, "did you mean 'snr'"),
+        ({"keep": "snr >"}, "in the condition"),
+        ({"measures": "snrr"}, "did you mean 'snr'"),
+        ({"layout": "tars"}, "did you mean 'tar'"),
+        ({"loudness": 23}, "such as -23"),
+        ({"speakers": "atuo"}, "did you mean 'auto'"),
+        ({"set": {"snr.floor": 3}}, "snr is not in use"),
+        ({"pipeline": {"extends": "med", "clips": {"max-duration": 3}}}, "max_duration"),
+        ({"pipeline": {"extends": "med", "clips": {"measures": ["snrr"]}}}, "did you mean 'snr'"),
+        ({"pipeline": {"extends": "med", "max_duration": 3}}, "clips: {max_duration"),
+    ],
+)
+def test_a_wrong_option_is_named_and_writes_nothing(project, options, message):
+    project.record("in/a.wav")
+    with pytest.raises(smd.UsageError, match=message):
+        project.clips(**options)
+    assert not project.corpus.exists()
+
+
+def test_a_measures_options_are_set_remembered_and_guarded(project):
+    class Plugin:
+        @smd.hookimpl
+        def smd_measures(self):
+            def mark(clip, samples, *, word: str = "usual"):
+                return {"mark": word}
+
+            return {"mark": mark}
+
+    project.record("in/a.wav")
+    project.clips(measures="mark", set={"mark.word": "mine"}, plugins=[Plugin()])
+    project.record("in/b.wav")
+    assert {clip.mark for clip in project.clips(measures="mark", plugins=[Plugin()])} == {"mine"}
+    with pytest.raises(smd.UsageError, match=r"mark\.word: mine, not other"):
+        project.clips(set={"mark.word": "other"}, plugins=[Plugin()])
+
+
+def test_speakers_from_rttm_files_are_unique_across_recordings(project):
+    turn = "SPEAKER {} 1 {} 1.4 <NA> <NA> {} <NA> <NA>\n"
+    for name in "ab":
+        project.record(f"in/{name}.wav")
+        project.write(f"t/{name}.rttm", turn.format(name, 0, "x") + turn.format(name, 1.45, "y"))
+    clips = project.clips(speakers=project.root / "t", min_duration=0.5, manifests="kaldi")
+    assert [clip.speaker and clip.speaker.removeprefix(clip.recording) for clip in clips] == [
+        *["-x", "-y", None] * 2
+    ]
+    assert len((project.corpus / "kaldi/spk2utt").read_text().splitlines()) == 6
+
+
+def test_another_track_only_adds(project):
+    music, speech = project.record("a.wav"), project.record("b.wav", seconds=8)
+    (project.root / "in").mkdir()
+    command = ["ffmpeg", "-v", "error", "-i", music, "-i", speech, "-map", "0", "-map", "1"]
+    subprocess.run([*command, "-c", "copy", project.root / "in/film.mkv"], check=True)
+    with pytest.warns(smd.SmdWarning, match="--track 1"):
+        project.clips()
+    first = project.audio()
+    assert project.clips(track=0).skipped == 1
+    project.clips(track=1)
+    assert project.audio().items() > first.items()
+    assert [(row["track"], "_t1-" in row["id"]) for row in project.rows()][1:3] == [
+        (0, False),
+        (1, True),
+    ]
+    project.record("in/plain.wav")
+    assert len(project.clips()) == 6
+
+
+@pytest.mark.parametrize(("name", "rate"), [("asr", 16000), ("tts", 24000)])
+def test_the_shipped_recipes_give_measured_mono_speech(project, sample, name, rate):
+    clips = project.clips(sample, name)
+    assert {(c.label, c.sample_rate, c.channels, c.snr > 20) for c in clips} == {
+        ("speech", rate, 1, True)
+    }
+    assert all(bool(clip.speaker) == (name == "tts") for clip in clips)
+    other = {"asr": "tts", "tts": "asr"}[name]
+    with pytest.raises(smd.UsageError, match=f"sample_rate: {rate}, not"):
+        project.clips(sample, other)
+    assert project.clips(sample, name).skipped == project.clips(sample, None).skipped == 1
