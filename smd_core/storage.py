@@ -9,6 +9,8 @@ from typing import Any
 from smd_core.errors import InputError, SmdError, UsageError
 
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"  # two letters or more, so that C:// stays a path
+# A password that was not escaped may hold / or #, so it ends only at the @.
+_USER = r"^(?:[^/?#]*|[^/?#:\[]*:(?!\d+[/?#])[^@]*[^/?#]*)@"
 _PACKAGES = {
     "s3": "smd-core[s3]",
     "s3a": "smd-core[s3]",
@@ -31,8 +33,7 @@ def redacted(url: str) -> str:
     if not is_url(url):
         return url
     scheme, rest = url.split("://", 1)
-    # A password that was not escaped may hold / or #, so it ends only at the @.
-    rest = re.sub(r"^(?:[^/?#]*|[^/?#:\[]*:(?!\d+[/?#])[^@]*[^/?#]*)@", "", rest)
+    rest = re.sub(_USER, "", rest)
     secret = r"[?#].*" if scheme.lower() in ("http", "https") else r"\?[\w.-]+=.*"
     return f"{scheme}://{re.sub(secret, '', rest, flags=re.DOTALL)}"
 
@@ -62,19 +63,24 @@ def open_file_system(location: str | os.PathLike[str]) -> tuple[Any, str]:
         raise UsageError(f"{scheme}:// needs a package that is not installed: {advice}") from None
     except ValueError:
         raise UsageError(f"{redacted(text)}: no file system is known for {scheme}://") from None
+    if scheme in _PACKAGES and not scheme.startswith("http") and re.match(_USER, rest):
+        raise UsageError(
+            f"{redacted(text)}: credentials go in the environment or the backend's settings, "
+            "not in the URL"
+        )
     with reported(text, "open"):
         file_system, path = fsspec.url_to_fs(f"{scheme}://{rest}", use_listings_cache=False)
     return file_system, path
 
 
 @contextmanager
-def reported(location: str, action: str) -> Iterator[None]:
+def reported(location: str, action: str, errors: type[Exception] = Exception) -> Iterator[None]:
     """Report a backend's failure as one line without secrets. Each backend has its own errors."""
     try:
         yield
     except (SmdError, MemoryError):
         raise
-    except Exception as error:
+    except errors as error:
         cause = " ".join(str(error).replace(location, redacted(location)).split())
         if isinstance(error, FileNotFoundError) and not error.strerror:
             cause = f"not found: {cause}"

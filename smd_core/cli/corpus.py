@@ -8,18 +8,24 @@ import click
 import smd_core as smd
 from smd_core.cli.batches import exit_for
 from smd_core.cli.console import counted, printable, progress
-from smd_core.cli.parameters import jobs_option, measure_option, plugin_option, set_option
+from smd_core.cli.corpus_export import export
+from smd_core.cli.corpus_stats import stats
+from smd_core.cli.parameters import (
+    corpus_argument,
+    jobs_option,
+    measure_option,
+    plugin_option,
+    set_option,
+)
 
-folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 
-
-@click.group("corpus")
+@click.group("corpus", commands=[stats, export])
 def command() -> None:
     """Look at, change or export a corpus that `smd clips` wrote."""
 
 
 @command.command("add")
-@folder_argument
+@corpus_argument
 @click.argument("table", required=False, type=click.Path(path_type=Path))
 @measure_option
 @set_option
@@ -52,7 +58,7 @@ def add(
 
 
 @command.command("remove")
-@folder_argument
+@corpus_argument
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--where", metavar="CONDITION", help='Remove the clips that meet it: "snr < 10".')
 @plugin_option

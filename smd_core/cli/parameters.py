@@ -57,6 +57,7 @@ jobs_option = click.option(
     metavar="N",
     help="Cores to use.  [default: all]",
 )
+corpus_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 data_argument = click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
 
 

@@ -10,17 +10,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from smd_core.corpus.clip import OWN_COLUMNS
 from smd_core.corpus.database import (
+    ROW,
     Database,
-    Shape,
     complaint,
     connect,
     open_database,
-    select_list,
-    shapes_of,
-    sql_type,
+    valid_json,
+    with_columns,
 )
+from smd_core.corpus.shapes import OWN_SHAPES, Shape
 from smd_core.errors import UsageError, unknown
 
 if TYPE_CHECKING:
@@ -56,11 +55,14 @@ class Condition:
         cases = (f"WHEN {sql} IS NOT TRUE THEN {i}" for i, sql in enumerate(self.terms.values()))
         return f"CASE {' '.join(cases)} END"
 
-    def shapes(self, database: Database) -> dict[str, Shape]:
-        """The types of the columns that the condition uses, which the manifest must have."""
-        shapes = database.shapes(sorted(self.columns))
-        if any(shape == "NULL" and name not in OWN_COLUMNS for name, shape in shapes.items()):
-            check(self.text, [*OWN_COLUMNS, *database.names()])
+    def shapes(self, database: Database, *others: str) -> dict[str, Shape]:
+        """The types of the condition's columns, which must exist, and of the `others`."""
+        shapes = database.shapes(sorted({*self.columns, *others}))
+        if "NULL" in shapes.values():
+            check(self.text, [*OWN_SHAPES, *database.added_columns()])
+        with self.blamed():
+            nothing = with_columns(f"(SELECT NULL::JSON AS {ROW})", shapes)
+            database.all(f"SELECT 1 FROM {nothing} WHERE {self.sql}")
         return shapes
 
     @contextmanager
@@ -72,6 +74,12 @@ class Condition:
             yield
         except (duckdb.BinderException, duckdb.CatalogException, duckdb.DataError) as error:
             raise _mistake(self.text, complaint(error)) from error
+
+
+def condition_or_all(condition: str | None) -> Condition:
+    return (
+        Condition("true", {"true": "true"}, frozenset()) if condition is None else parse(condition)
+    )
 
 
 def columns_of(condition: str) -> set[str]:
@@ -100,32 +108,25 @@ def reasons(condition: str, rows: Sequence[Mapping[str, Any]]) -> list[str | Non
     parsed = parse(condition)
     if not rows:
         return []
-    number = "#" + max(parsed.columns, key=len, default="")  # longer than any column's name
-    values = json.dumps(
-        [
-            {number: i} | {name: row.get(name) for name in parsed.columns}
-            for i, row in enumerate(rows)
-        ]
-    )
-    found: list[str | None] = [None] * len(rows)
+    values = valid_json([{name: row.get(name) for name in parsed.columns} for row in rows])
+    numbered = f"(SELECT unnest(l) {ROW}, generate_subscripts(l, 1) FROM (SELECT ?::JSON[] l))"
+    [found] = json.loads(_ask("SELECT json_structure(?)", values)[0])
+    shapes: dict[str, Shape] = {
+        name: OWN_SHAPES.get(name) or found[name] for name in parsed.columns
+    }
+    table = with_columns(numbered, shapes)
+    query = f"SELECT #2, {parsed.failed_term} FROM {table} WHERE NOT {parsed.sql}"
     with _connection().cursor() as cursor, parsed.blamed():
-        shapes = shapes_of(cursor, values)
-        types = json.dumps([{name: sql_type(shape) for name, shape in shapes.items()}])
-        table = (
-            f"SELECT {select_list(shapes)} FROM (SELECT unnest(from_json(?, ?), max_depth := 2))"
-        )
-        query = f"SELECT #1, {parsed.failed_term} FROM ({table}) WHERE NOT {parsed.sql}"
-        terms = list(parsed.terms)
-        for index, term in cursor.execute(query, [values, types]).fetchall():
-            found[index] = terms[term]
-    return found
+        failed = dict(cursor.execute(query, [values]).fetchall())
+    terms = list(parsed.terms)
+    return [terms[failed[i]] if i in failed else None for i in range(1, len(rows) + 1)]
 
 
 def matching(manifest: Path, condition: str) -> Iterator[tuple[str, str]]:
     """The recording and id of each row of a manifest that passes, in the manifest's order."""
     parsed = parse(condition)
     with open_database(manifest) as database, parsed.blamed():
-        table = database.table(parsed.shapes(database) | {"recording": "VARCHAR", "id": "VARCHAR"})
+        table = database.table(parsed.shapes(database, "recording", "id"))
         yield from database.rows(f"SELECT recording, id FROM {table} WHERE {parsed.sql}")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from smd_core.batch.inputs import Recording
 from smd_core.batch.job import Job, Task
@@ -27,6 +27,10 @@ from smd_core.corpus.store import Holding, Store, dropped_from, is_from
 from smd_core.errors import InputError, SmdWarning, UsageError
 from smd_core.pipeline.clip_options import Choice, as_step
 from smd_core.registry import Plugins, as_registry
+
+if TYPE_CHECKING:
+    from smd_core.corpus.stats import Stats
+    from smd_core.export.exporter import Exported
 
 
 class Corpus:
@@ -64,6 +68,41 @@ class Corpus:
     def dropped(self) -> dict[tuple[str, str], float]:
         """The seconds of its recordings that are in no clip, by label and reason."""
         return dropped_from(self._store.entries())
+
+    def stats(self, keep: str | None = None) -> "Stats":
+        """Hours, clips and speakers by label, what was dropped, and each measure's spread.
+
+        keep: a condition in SQL. The figures are then those of the clips that meet it.
+        """
+        from smd_core.corpus.stats import corpus_stats
+
+        return corpus_stats(self.manifest, self.dropped, keep)
+
+    def export(
+        self,
+        out: str | os.PathLike[str],
+        *,
+        keep: str | None = None,
+        split: str | Mapping[str, float] | None = None,
+        layout: str = "files",
+        manifests: str | Iterable[str] = (),
+        seed: int = 0,
+        shard_size: float = 500,
+        progress: Bar | None = None,
+    ) -> "Exported":
+        """Write a copy with a dataset card to a new folder or a URL, or resume doing so.
+
+        keep: a condition in SQL that a clip must meet.
+        split: each split's share of the hours, as {"train": 0.9, "test": 0.1} or as on the command
+            line. The corpus remembers each recording's split.
+        layout: "files", with any further `manifests`; or "webdataset" or "parquet" shards of up to
+            `shard_size` MB, shuffled by `seed`.
+        """
+        from smd_core.export.exporter import ExportOptions, export
+
+        kinds = [manifests] if isinstance(manifests, str) else list(manifests)
+        options = ExportOptions.checked(keep, split, layout, kinds, seed, shard_size, self.registry)
+        return export(self, out, options, progress)
 
     def add(
         self,

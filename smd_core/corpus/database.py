@@ -2,22 +2,27 @@
 
 import glob
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from smd_core.batch.cores import all_cores
+from smd_core.corpus.shapes import OWN_SHAPES, Shape, merged, sql_type
 from smd_core.errors import InputError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-# A column's type in the notation of `json_structure`: a name, [element] or {field: type}.
-Shape = str | list[Any] | dict[str, Any]
+ROW = '"#row"'  # the column that holds a whole row as JSON
 
 _MAX_THREADS = 4  # each one holds its own read buffers
 _MEMORY_LIMIT = "500MB"  # larger results spill to a temporary folder
+_LONE_SURROGATE = re.compile(
+    rb"\\ud(?:[89ab]..(?!\\ud[c-f])|[c-f]..(?<!\\ud[89ab]..\\ud...))", re.DOTALL
+)
 
 
 def connect(readable: Sequence[str] = (), **settings: Any) -> "DuckDBPyConnection":
@@ -27,14 +32,12 @@ def connect(readable: Sequence[str] = (), **settings: Any) -> "DuckDBPyConnectio
     no_extensions = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     connection = duckdb.connect(config={"threads": 1, **no_extensions, **settings})
     connection.execute("SET allowed_paths = ?", [list(readable)]).fetchall()
+    # Pushed down, a filter would parse a row's JSON again for each column that it names.
+    connection.execute("SET disabled_optimizers = 'filter_pushdown'").fetchall()
     connection.execute("SET enable_progress_bar = false").fetchall()
     connection.execute("SET enable_external_access = false").fetchall()
     connection.execute("SET lock_configuration = true").fetchall()
     return connection
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def literal(text: str) -> str:
@@ -46,91 +49,153 @@ def complaint(error: Exception) -> str:
     return str(error).splitlines()[0].split("Error: ", 1)[-1]
 
 
-def sql_type(shape: Shape) -> str:
-    """The type to read a column as. One that mixes kinds of values is read as text."""
-    if isinstance(shape, list):
-        return f"{sql_type(shape[0])}[]"
-    if isinstance(shape, dict):
-        return "JSON"
-    return {"UBIGINT": "BIGINT", "HUGEINT": "BIGINT", "JSON": "VARCHAR", "NULL": "VARCHAR"}.get(
-        shape, shape
-    )
+def valid_json(value: Any) -> str:
+    r"""JSON that DuckDB takes: a byte of a file name that is not UTF-8 becomes the text \udcXX."""
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\ud800-\udfff]", lambda half: rf"\\u{ord(half[0]):04x}", text)
 
 
-def select_list(shapes: Mapping[str, Shape]) -> str:
+def original_path(text: str) -> str:
+    """A path as it was before `valid_json`."""
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda half: chr(int(half[1], 16)), text)
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def with_columns(rows: str, shapes: Mapping[str, Shape]) -> str:
+    """SQL for the table `rows` with these columns added, which are taken from its ROW."""
+    if not shapes:
+        return rows
+    values = f'SELECT *, from_json({ROW}, {literal(json.dumps(_types(shapes)))}) AS "#" FROM {rows}'
+    columns = _select_list(shapes, '"#"')
+    return f'(SELECT * EXCLUDE ("#"), {columns} FROM ({values}))'
+
+
+def _types(shapes: Mapping[str, Shape]) -> dict[str, str]:
+    return {name: sql_type(shape) for name, shape in shapes.items()}
+
+
+def _select_list(shapes: Mapping[str, Shape], owner: str) -> str:
     """The columns as a query sees them: NaN is NULL, and an empty column compares with anything."""
     forms = {"NULL": "NULL", "DOUBLE": "nullif({}, 'NaN')"}
     return ", ".join(
-        f"{forms.get(str(shape), '{}').format(identifier(name))} AS {identifier(name)}"
+        forms.get(str(shape), "{}").format(f"{owner}.{identifier(name)}")
+        + f" AS {identifier(name)}"
         for name, shape in shapes.items()
     )
 
 
-def shapes_of(connection: "DuckDBPyConnection", rows: str) -> dict[str, Shape]:
-    """The type of each column of a JSON array of rows."""
-    [(structure,)] = connection.execute("SELECT json_structure(?)", [rows]).fetchall()
-    [shapes] = json.loads(structure)
-    return shapes if isinstance(shapes, dict) else {}
+def _pointers(names: Sequence[str]) -> str:
+    """SQL for a list of JSON pointers, which can name any column, unlike SQL's identifiers."""
+    pointers = (literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in names)
+    return f"[{', '.join(pointers)}]"
 
 
 class Database:
-    """Queries over a manifest, which is read anew by each of them."""
+    """Queries over a manifest, which each of them reads anew."""
 
-    def __init__(self, connection: "DuckDBPyConnection", pattern: str) -> None:
-        self.connection = connection
-        self._arguments = f"{literal(pattern)}, hive_partitioning = false"
+    def __init__(self, connection: "DuckDBPyConnection", manifest: Path) -> None:
+        self._connection = connection
+        self._manifest = manifest
+        self._version = self._stamp()
+        self._shapes = dict(OWN_SHAPES)
+        self._names: set[str] | None = None
+        self._file = f"{literal(glob.escape(str(manifest)))}, hive_partitioning = false"
+        self._rows = f"(SELECT json AS {ROW} FROM read_ndjson_objects({self._file}))"
 
-    def rows(self, query: str) -> Iterator[tuple[Any, ...]]:
-        result = self.connection.execute(query)
-        while batch := result.fetchmany(4096):
+    def rows(self, query: str, *parameters: Any) -> Iterator[tuple[Any, ...]]:
+        """A query's result. It must be used up before the next query."""
+        result = self._connection.execute(query, list(parameters))
+        batch = result.fetchmany(1024)
+        if self._stamp() != self._version:
+            raise InputError(f"{self._manifest} changed while it was read; run the command again")
+        while batch:
             yield from batch
+            batch = result.fetchmany(1024)
 
-    def names(self) -> list[str]:
-        """Every column that any row has."""
-        query = f"SELECT DISTINCT json_keys(json) FROM read_ndjson_objects({self._arguments})"
-        return sorted({name for (keys,) in self.rows(query) for name in keys})
-
-    def shapes(self, names: Iterable[str]) -> dict[str, Shape]:
-        """The types of these columns, judged by every row."""
-        names = list(names)
-        if not names:
-            return {}
-        columns = [identifier(name) for name in names]
-        examples = self.rows(
-            f"SELECT {', '.join(f'any_value({column})' for column in columns)} "
-            f"FROM {self._read(dict.fromkeys(names, 'JSON'))} "
-            f"GROUP BY {', '.join(f'json_structure({column})' for column in columns)}"
-        )
-        rows = [
-            {name: json.loads(value or "null") for name, value in zip(names, row, strict=True)}
-            for row in examples
-        ]
-        return dict.fromkeys(names, "NULL") | shapes_of(self.connection, json.dumps(rows))
+    def all(self, query: str, *parameters: Any) -> list[tuple[Any, ...]]:
+        return list(self.rows(query, *parameters))
 
     def table(self, shapes: Mapping[str, Shape]) -> str:
-        """These columns of the manifest, as the SQL to put after FROM."""
-        types = {name: sql_type(shape) for name, shape in shapes.items()}
-        return f"(SELECT {select_list(shapes)} FROM {self._read(types)})"
+        """SQL for these columns of the manifest. The shape {} gives a column's values as JSON."""
+        types = ", ".join(f"{literal(name)}: '{type}'" for name, type in _types(shapes).items())
+        source = f"read_ndjson({self._file}, columns = {{{types}}})"
+        return f"(SELECT {_select_list(shapes, 'manifest')} FROM {source} AS manifest)"
 
-    def _read(self, types: Mapping[str, str]) -> str:
-        columns = ", ".join(f"{literal(name)}: {literal(type)}" for name, type in types.items())
-        return f"read_ndjson({self._arguments}, columns = {{{columns}}})"
+    def whole_rows(self, shapes: Mapping[str, Shape]) -> str:
+        """Like `table`, but slower, and with ROW."""
+        return with_columns(self._rows, shapes)
+
+    def added_columns(self) -> list[str]:
+        """The names that any row has beyond smd's own columns, sorted."""
+        if self._names is None:
+            self._survey([])
+        return sorted((self._names or set()) - set(OWN_SHAPES))
+
+    def shapes(self, names: Sequence[str]) -> dict[str, Shape]:
+        """The types of these columns, judged by every row."""
+        if new := [name for name in names if name not in self._shapes]:
+            self._survey(new)
+            # One example does not show what else a list or an object may hold.
+            if nested := [name for name in new if not isinstance(self._shapes[name], str)]:
+                values = f"SELECT json_extract({ROW}, {_pointers(nested)}) AS v FROM {self._rows}"
+                structures = ", ".join(f"json_structure(v[{i + 1}])" for i in range(len(nested)))
+                for row in self.rows(f"SELECT DISTINCT {structures} FROM ({values})"):
+                    for name, structure in zip(nested, row, strict=True):
+                        self._widen(name, json.loads(structure or '"NULL"'))
+        return {name: self._shapes[name] for name in names}
+
+    def _survey(self, names: Sequence[str]) -> None:
+        """Learn all columns' names and these columns' types, from one row of each kind."""
+        types = f"json_type({ROW}, {_pointers(names)})" if names else "0"
+        examples = (
+            f"SELECT any_value({ROW}) FROM {self._rows} GROUP BY hash(json_keys({ROW}), {types})"
+        )
+        self._names = set()
+        self._shapes |= dict.fromkeys(names, "NULL")
+        for (structure,) in self.rows(f"SELECT json_structure(#1) FROM ({examples})"):
+            shapes = json.loads(structure)
+            self._names.update(shapes)
+            for name in names:
+                self._widen(name, shapes.get(name, "NULL"))
+
+    def _widen(self, name: str, shape: Shape) -> None:
+        self._shapes[name] = merged(self._shapes[name], shape)
+
+    def _stamp(self) -> tuple[int, int]:
+        status = self._manifest.stat()
+        return status.st_size, status.st_mtime_ns
 
 
 @contextmanager
 def open_database(manifest: Path) -> Iterator[Database]:
     import duckdb
 
-    from smd_core.batch.cores import all_cores
-
-    path = str(manifest.resolve())
-    pattern = glob.escape(path)  # DuckDB takes every path for a pattern
-    with TemporaryDirectory(prefix="smd-") as spill:
-        threads = min(all_cores(), _MAX_THREADS)
+    with TemporaryDirectory(prefix="smd-") as scratch:
+        path = _readable(manifest.resolve(), Path(scratch))
         with connect(
-            [path, pattern], threads=threads, memory_limit=_MEMORY_LIMIT, temp_directory=spill
+            [str(path), glob.escape(str(path))],  # DuckDB takes every path for a pattern
+            threads=min(all_cores(), _MAX_THREADS),
+            memory_limit=_MEMORY_LIMIT,
+            temp_directory=scratch,
         ) as connection:
             try:
-                yield Database(connection, pattern)
+                yield Database(connection, path)
             except duckdb.Error as error:
                 raise InputError(f"cannot read {manifest}: {complaint(error)}") from error
+
+
+def _readable(manifest: Path, scratch: Path) -> Path:
+    """The manifest, or a copy in `valid_json` if it names a file that is not UTF-8."""
+    with manifest.open("rb") as file:
+        blocks = iter(lambda: file.read(1 << 20) + file.readline(), b"")
+        if not any(b"\\" in block and _LONE_SURROGATE.search(block) for block in blocks):
+            return manifest
+        file.seek(0)
+        with (scratch / manifest.name).open("wb") as copy:
+            for line in file:
+                lone = _LONE_SURROGATE.search(line)
+                copy.write(f"{valid_json(json.loads(line))}\n".encode() if lone else line)
+    return scratch / manifest.name

@@ -1,0 +1,1 @@
+"""Filtered and split copies of a corpus, made to be published."""

@@ -1,0 +1,200 @@
+"""Where an export goes: a folder or a URL. Files have names relative to it, with slashes."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from smd_core.errors import UsageError
+from smd_core.export.pieces import Piece
+from smd_core.files import PARTIAL_SUFFIX, atomic
+from smd_core.storage import is_url, open_file_system, redacted, reported
+
+# Here an upload appears whole or not at all. Elsewhere it is renamed when it is whole.
+_OBJECT_STORES = {"s3", "gs", "abfs", "hf", "oci", "oss"}
+_UPLOADS_AT_ONCE = 16
+
+
+class Destination(ABC):
+    """`location` is free of secrets. `folder` is None for a URL."""
+
+    location: str
+    folder: Path | None = None
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """What lies at the top."""
+
+    @abstractmethod
+    def size(self, name: str) -> int | None:
+        """None if there is no such file."""
+
+    @abstractmethod
+    def read(self, name: str) -> bytes: ...
+
+    @abstractmethod
+    def file(self, name: str) -> AbstractContextManager[Path]:
+        """Gives a local path to write to. The file appears whole, if the block succeeds."""
+
+    @abstractmethod
+    def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
+        """Write a clip's file. If that is cut short, the file's size shows it."""
+
+    @abstractmethod
+    def wait(self) -> None:
+        """Return when all files so far have arrived."""
+
+    def write(self, name: str, data: bytes) -> None:
+        with self.file(name) as path:
+            path.write_bytes(data)
+
+
+@contextmanager
+def open_destination(out: str | os.PathLike[str], scratch: Path) -> Iterator[Destination]:
+    """Whatever fails in the block is reported as a failure to write there."""
+    text = os.fspath(out)
+    if re.match(r"(?i)https?://", text):
+        raise UsageError(f"{redacted(text)} can only be read; export to a folder, s3:// or gs://")
+    if re.match(r"[a-z][a-z0-9]+:[/\\](?!/)", text):
+        raise UsageError("a URL has :// and is given as a string; a Path drops one of its slashes")
+    if not is_url(text):
+        with reported(text, "write to", OSError):
+            yield _Folder(Path(text))
+        return
+    remote = _Remote(text, scratch)
+    try:
+        yield remote
+        remote.wait()
+    finally:
+        remote.uploads.shutdown(wait=False, cancel_futures=True)
+
+
+class _Folder(Destination):
+    folder: Path
+
+    def __init__(self, folder: Path) -> None:
+        self.location, self.folder = str(folder), folder.resolve()
+        self._prepare = cache(self._made_and_swept)
+
+    def names(self) -> list[str]:
+        return [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
+
+    def size(self, name: str) -> int | None:
+        try:
+            return os.stat(f"{self.folder}/{name}").st_size  # noqa: PTH116
+        except FileNotFoundError:
+            return None
+
+    def read(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
+    def file(self, name: str) -> AbstractContextManager[Path]:
+        self._prepare(name.rpartition("/")[0])
+        return atomic(self.folder / name)
+
+    def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
+        if not (unless_there and self.size(name) == piece.size):
+            self._prepare(name.rpartition("/")[0])
+            with open(f"{self.folder}/{name}", "wb") as file:  # noqa: PTH123
+                file.write(piece.read())
+
+    def wait(self) -> None:
+        pass
+
+    def _made_and_swept(self, below: str) -> None:
+        """Make a folder, or remove from it what a killed export left half written."""
+        (self.folder / below).mkdir(parents=True, exist_ok=True)
+        with os.scandir(self.folder / below) as entries:
+            for entry in entries:
+                if entry.name.endswith(PARTIAL_SUFFIX):
+                    Path(entry).unlink()
+
+
+class _Remote(Destination):
+    """Uploads go on in the background while the next file is made."""
+
+    def __init__(self, url: str, scratch: Path) -> None:
+        self.location, self._url, self._scratch = redacted(url), url, scratch
+        self._system, root = open_file_system(url)
+        self._root = root.rstrip("/")
+        protocols = self._system.protocol
+        self._is_store = bool(
+            _OBJECT_STORES.intersection([protocols] if isinstance(protocols, str) else protocols)
+        )
+        # Only fsspec's asynchronous backends are sure to be safe in several threads.
+        self.uploads = ThreadPoolExecutor(_UPLOADS_AT_ONCE if self._system.async_impl else 1)
+        self._pending: deque[Future[None]] = deque()
+
+    def names(self) -> list[str]:
+        with reported(self._url, "read"), suppress(FileNotFoundError):
+            paths = self._system.ls(self._root, detail=False)
+            return [path.rpartition("/")[2] for path in paths if path != f"{self._root}/"]
+        return []
+
+    def size(self, name: str) -> int | None:
+        self._wait_unless_threadsafe()
+        return self._size(name)
+
+    def read(self, name: str) -> bytes:
+        self._wait_unless_threadsafe()
+        with reported(self._url, "read"):
+            return bytes(self._system.cat_file(f"{self._root}/{name}"))
+
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        local = self._scratch / os.urandom(8).hex()
+        with reported(str(self._scratch), "write to", OSError):
+            yield local
+
+        def upload() -> None:
+            self._put(name, lambda path: self._system.put_file(str(local), path))
+            local.unlink()
+
+        self._start(upload, beside=0)
+
+    def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
+        def upload() -> None:
+            if not (unless_there and self._size(name) == piece.size):
+                data = piece.read()
+                self._put(name, lambda path: self._system.pipe_file(path, data))
+
+        self._start(upload, beside=2 * _UPLOADS_AT_ONCE)
+
+    def write(self, name: str, data: bytes) -> None:
+        def upload() -> None:
+            self._put(name, lambda path: self._system.pipe_file(path, data))
+
+        self._start(upload, beside=_UPLOADS_AT_ONCE)
+
+    def wait(self) -> None:
+        while self._pending:
+            self._pending.popleft().result()
+
+    def _wait_unless_threadsafe(self) -> None:
+        if not self._system.async_impl:
+            self.wait()
+
+    def _start(self, upload: Callable[[], None], *, beside: int) -> None:
+        while len(self._pending) > beside:
+            self._pending.popleft().result()
+        self._pending.append(self.uploads.submit(upload))
+
+    def _size(self, name: str) -> int | None:
+        with reported(self._url, "read"), suppress(FileNotFoundError):
+            return int(self._system.size(f"{self._root}/{name}"))
+        return None
+
+    def _put(self, name: str, send: Callable[[str], object]) -> None:
+        path = f"{self._root}/{name}"
+        with reported(self._url, "write to"):
+            if self._is_store:
+                send(path)
+            else:
+                self._system.makedirs(path.rpartition("/")[0], exist_ok=True)
+                send(path + PARTIAL_SUFFIX)
+                self._system.mv(path + PARTIAL_SUFFIX, path)

@@ -1,0 +1,76 @@
+"""A Parquet shard as Hugging Face lays one out: `audio` holds each clip's file."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from smd_core.corpus.shapes import Shape, scalar_type
+from smd_core.errors import InputError
+from smd_core.export.pieces import Piece
+from smd_core.export.public_row import Schema
+from smd_core.export.shards import ShardFormat
+
+# Readers take a row group at a time. Hugging Face's own audio datasets have 100 rows in one.
+_GROUP_ROWS, _GROUP_BYTES = 100, 64_000_000
+_SCALARS = {
+    "BIGINT": pa.int64(),
+    "DOUBLE": pa.float64(),
+    "BOOLEAN": pa.bool_(),
+    "VARCHAR": pa.string(),
+}
+_AUDIO = pa.struct({"bytes": pa.binary(), "path": pa.string()})
+_METADATA = {"huggingface": json.dumps({"info": {"features": {"audio": {"_type": "Audio"}}}})}
+
+
+def _write(path: Path, pieces: Iterable[Piece], schema: Schema) -> None:
+    types = {name: _arrow_type(shape) for name, shape in schema.shapes.items()}
+    spare = "audio_"  # for a user's column named `audio`
+    while spare in types:
+        spare += "_"
+    fields = [(spare if name == "audio" else name, type) for name, type in types.items()]
+    layout = pa.schema([("audio", _AUDIO), *fields], _METADATA)
+    # Audio does not compress, and no reader looks for its smallest value.
+    others = [name for name, _ in fields]
+    with (
+        path.open("wb") as file,
+        pq.ParquetWriter(
+            file, layout, compression="none", use_dictionary=others, write_statistics=others
+        ) as writer,
+    ):
+        for group in _row_groups(pieces):
+            audio = [
+                {"bytes": piece.read(), "path": piece.row["id"] + piece.suffix} for piece in group
+            ]
+            try:
+                rows = pa.array([schema.row(piece.row) for piece in group], pa.struct(types))
+            except (OverflowError, pa.ArrowException) as error:
+                raise InputError(
+                    f"a value does not fit its Parquet column ({error}); store it as text"
+                ) from error
+            writer.write_batch(pa.record_batch([pa.array(audio, _AUDIO), *rows.flatten()], layout))
+
+
+def _arrow_type(shape: Shape) -> pa.DataType:
+    if isinstance(shape, list):
+        return pa.list_(_arrow_type(shape[0]))
+    if isinstance(shape, dict):
+        return pa.struct({name: _arrow_type(inner) for name, inner in shape.items()})
+    return _SCALARS[scalar_type(shape)]
+
+
+def _row_groups(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    group, size = [], 0
+    for piece in pieces:
+        group.append(piece)
+        size += piece.size
+        if len(group) == _GROUP_ROWS or size >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+PARQUET = ShardFormat(".parquet", 300, _write)

@@ -1,0 +1,74 @@
+"""Finding each clip's encoded audio as a run of bytes in some file."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from smd_core.corpus.clip import Clip
+from smd_core.corpus.database import original_path
+from smd_core.corpus.layouts import TAR_BLOCK, encoded
+from smd_core.errors import InputError
+from smd_core.export.selection import Row, parse_row
+
+DECODED_SUFFIX = ".flac"  # of a clip that is cut from its source
+
+
+class Piece(NamedTuple):
+    """Paths here are strings: at millions of clips, `Path` would cost more than the copying."""
+
+    row: Row
+    suffix: str
+    path: str
+    offset: int
+    size: int
+
+    def read(self) -> bytes:
+        with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+            file.seek(self.offset)
+            data = file.read(self.size)
+        if len(data) < self.size:
+            raise InputError(f"{self.path} ends before the clip {self.row['id']} does")
+        return data
+
+
+def stored(row: Row, folder: Path) -> Piece:
+    """The piece of a clip in a file of its own, or in a tar file."""
+    path = f"{folder}/{row['path']}"
+    try:
+        if "tar_offset" not in row:
+            return Piece(row, path[path.rfind(".") :], path, 0, os.stat(path).st_size)  # noqa: PTH116
+        header = Piece(row, "", path, row["tar_offset"] - TAR_BLOCK, TAR_BLOCK).read()
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing; run the corpus's smd clips command again") from None
+    id, dot, suffix = header.partition(b"\0")[0].decode(errors="replace").partition(".")
+    if id != row["id"]:
+        raise InputError(f"{path} is damaged at {row['id']}; delete it, and run smd clips again")
+    return Piece(row, dot + suffix, path, row["tar_offset"], row["tar_size"])
+
+
+def decoded_clips(rows: Iterable[Row], folder: Path) -> Iterator[tuple[str, bytes]]:
+    """The id and FLAC bytes of clips in their sources. Give a recording's in the order of ids."""
+    clips = (Clip.from_row(row | {"source": original_path(row["source"])}, folder) for row in rows)
+    return ((clip.id, data) for clip, _, data in encoded(clips))
+
+
+def pieces(lines: Iterator[str], folder: Path, spool: Path) -> Iterator[Piece]:
+    """The pieces of these rows, in their order. Clips in sources are first cut into `spool`."""
+    for line in lines:
+        row = parse_row(line)
+        if row.get("path") is None:
+            yield from _spooled([row, *map(parse_row, lines)], folder, spool)
+        else:
+            yield stored(row, folder)
+
+
+def _spooled(rows: list[Row], folder: Path, spool: Path) -> Iterator[Piece]:
+    in_sources = sorted((row for row in rows if row.get("path") is None), key=lambda r: r["id"])
+    places = {}
+    with spool.open("wb") as file:
+        for id, data in decoded_clips(in_sources, folder):
+            places[id] = file.tell(), file.write(data)
+    for row in rows:
+        place = places.get(row["id"])
+        yield Piece(row, DECODED_SUFFIX, str(spool), *place) if place else stored(row, folder)

@@ -1,0 +1,99 @@
+import json
+import os
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import smd_core as smd
+
+
+def corpus_of(folder, rows):
+    common = {"recording": "r", "label": "speech", "duration": 36.0}
+    (folder / "manifest.jsonl").write_text("".join(json.dumps(common | row) + "\n" for row in rows))
+    return smd.Corpus(folder)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_figures_agree_with_pandas(tmp_path, seed):
+    rng = random.Random(seed)
+    rows = [
+        {
+            "recording": f"r{index // 9}",
+            "label": rng.choice(["speech", "music"]),
+            "duration": rng.randint(1000, 20000) / 1000,
+            "speaker": rng.choice([None, *"abcdefgh"]),
+            "snr": rng.choice([None, *[round(rng.gauss(20, 10))] * 5]),
+            "music": rng.random() ** 5 * 10.0 ** (4 * seed - 8),
+        }
+        for index in range(400)
+    ]
+    stats = corpus_of(tmp_path, rows).stats(keep="snr >= 10 AND duration < 18")
+    table = pd.DataFrame(rows)
+    kept = table[(table.snr >= 10) & (table.duration < 18)]
+    for total, part in [
+        (stats.total, kept),
+        *((stats.labels[k], v) for k, v in kept.groupby("label")),
+    ]:
+        assert total.hours == pytest.approx(part.duration.sum() / 3600)
+        counts = len(part), part.recording.nunique(), part.speaker.nunique()
+        assert (total.clips, total.recordings, total.speakers) == counts
+    too_long = table[(table.snr >= 10) & (table.duration >= 18)].label.value_counts().to_dict()
+    assert {x.label: x.clips for x in stats.rejected if x.reason == "duration < 18"} == too_long
+    assert sum(loss.clips for loss in stats.rejected) == len(table) - len(kept)
+    assert list(stats.measures) == ["duration", "music", "snr"]
+    for name, spread in stats.measures.items():
+        values, bins = kept[name], spread.histogram
+        assert (spread.min, spread.max) == (values.min(), values.max())
+        assert spread.median == values.quantile(0.5, "lower")
+        edges = [*(bin.low for bin in bins), np.inf]
+        assert 4 <= len(bins) <= 12
+        assert [bin.clips for bin in bins] == list(np.histogram(values, edges)[0])
+        hours = np.histogram(values, edges, weights=kept.duration / 3600)[0]
+        assert [bin.hours for bin in bins] == pytest.approx(hours)
+
+
+def test_any_column_of_numbers_is_a_measure(tmp_path):
+    last = {'it\'s "x"/y': 2, "code": "007", "ok": True, "tags": [1], "": 1, "bad": float("nan")}
+    rows = [{"source": os.fsdecode(b"caf\xe9.wav"), "text": "😀 \\udce9"}] * 3000 + [last]
+    stats = corpus_of(tmp_path, rows).stats()
+    assert list(stats.measures) == ["duration", 'it\'s "x"/y']
+    assert 'it\'s "x"/y: always 2, missing in 3,000 of the clips' in str(stats)
+    assert smd.Corpus(tmp_path).stats("text = '😀 \\udce9'").total.clips == 3000
+
+
+def test_an_outlier_does_not_flatten_a_histogram(tmp_path):
+    rows = [{"snr": index % 40} for index in range(400)] + [{"snr": 1e9}]
+    bins = corpus_of(tmp_path, rows).stats().measures["snr"].histogram
+    assert [bin.low for bin in bins] == list(range(0, 40, 5))
+
+
+def test_columns_that_differ_only_in_case(tmp_path):
+    with pytest.warns(smd.SmdWarning, match="'SNR' is not summed up"):
+        stats = corpus_of(tmp_path, [{"snr": 1, "SNR": 2}]).stats()
+    assert stats.measures["snr"].max == 1
+
+
+def test_no_clips(tmp_path):
+    assert corpus_of(tmp_path, []).stats().total.clips == 0
+    stats = corpus_of(tmp_path, [{"snr": 1}]).stats("snr > 1")
+    assert (stats.labels, stats.measures) == ({}, {})
+    assert "0.0% of the hours pass snr > 1" in str(stats)
+
+
+def test_the_command_shows_what_was_dropped(sample, cli, tmp_path):
+    (tmp_path / "spans.txt").write_text("0\t9\tspeech\n9\t45\tmusic\n")
+    smd.export_clips(sample, tmp_path / "c", spans=tmp_path / "spans.txt", labels="speech", jobs=1)
+    figures = json.loads(cli("corpus", "stats", tmp_path / "c", "--json").stdout)
+    assert figures["labels"]["speech"]["hours"] == pytest.approx(9 / 3600)
+    assert [(x["label"], x["hours"]) for x in figures["dropped"]] == [
+        ("music", pytest.approx(0.01))
+    ]
+    assert "not asked for         music  0.010" in cli("corpus", "stats", tmp_path / "c").stdout
+    wrong = cli("corpus", "stats", tmp_path / "c", "--keep", "lable = 'speech'")
+    assert wrong.returncode == 2 and "did you mean 'label'" in wrong.stderr
+
+
+def test_a_label_cannot_drive_the_terminal(tmp_path):
+    assert "\x1b" not in str(corpus_of(tmp_path, [{"label": "\x1b[2J", "\x1b": 1}]).stats())
