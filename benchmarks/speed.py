@@ -96,10 +96,15 @@ def peer(name: str, path: Path) -> Cost | None:
 
 
 @cache
-def floor() -> float:
-    """F: the CPU seconds that ffmpeg takes to decode an hour of MP3 to 16 kHz mono."""
+def decoding() -> Cost:
+    """What ffmpeg takes to decode an hour of MP3 to 16 kHz mono."""
     decode = ["-i", audio(HOUR, "mp3"), "-ac", "1", "-ar", "16000", "-f", "null", "-"]
-    return measure(*FFMPEG, *decode, runs=3).cpu
+    return measure(*FFMPEG, *decode, runs=3)
+
+
+def floor() -> float:
+    """F: the CPU seconds of that."""
+    return decoding().cpu
 
 
 def audio(seconds: float, suffix: str = "wav") -> Path:
@@ -176,9 +181,9 @@ def targets() -> None:
     per_file = (cli(f"segment {short_files()} -o out", 2).cpu - whole.cpu) / SHORT_FILES
     training = cli(f"train {labelled(10 * HOUR)} -o out/m.smd")
     rows = [
-        ("`default`, an hour of MP3", in_floors(f"segment {mp3}"), "≤ 1.6 F"),
-        ("`default`, an hour of WAV", in_floors(f"segment {wav}"), "≤ 0.6 F"),
-        ("`med`, an hour of WAV", in_floors(f"segment {wav} -p med"), "≤ 0.25 F"),
+        ("`default`, an hour of MP3", in_floors(f"segment {mp3} -j 1"), "≤ 1.6 F"),
+        ("`default`, an hour of WAV", in_floors(f"segment {wav} -j 1"), "≤ 0.6 F"),
+        ("`med`, an hour of WAV", in_floors(f"segment {wav} -p med -j 1"), "≤ 0.25 F"),
         ("`default`, 0.3 s", in_floors(f"segment {audio(0.3)}", 5), "≤ 0.15 F"),
         ("`--help`", in_floors("--help", 5), "≤ 0.15 F"),
         (
@@ -206,6 +211,31 @@ def targets() -> None:
         ("Training `default` on ten hours: peak memory", f"{training.mib:.0f} MiB", "≤ 2,048"),
     ]
     table(["Work", "Measured", "Target"], rows)
+
+
+def cores() -> None:
+    """Wall times, which need an idle machine."""
+    mp3, folder = audio(HOUR, "mp3"), Path("batch")
+    if not folder.exists():
+        folder.mkdir()
+        for seconds in range(600, 604):
+            (folder / audio(seconds, "mp3")).hardlink_to(audio(seconds, "mp3"))
+    alone, together = (cli(f"segment {mp3} -j {jobs}", 3) for jobs in (1, 2))
+    if alone.output != together.output:
+        sys.exit("one and two cores gave other spans")
+    python = api(f"smd.segment('{mp3}', jobs=2)", 3)
+    one, two = (cli(f"segment {folder} -o out -j {jobs}", 3) for jobs in (1, 2))
+    rows = [
+        (name, f"{cost.wall / decoding().wall:.2f}", cost)
+        for name, cost in [
+            ("An hour of MP3, `-j 1`", alone),
+            ("An hour of MP3, `-j 2` (target: ≤ 1.1)", together),
+            ("An hour of MP3, Python with `jobs=2`", python),
+            ("Four MP3s of 10 min, `-j 1`", one),
+            ("Four MP3s of 10 min, `-j 2`", two),
+        ]
+    ]
+    table(["`segment`, `default`", "Wall time over ffmpeg's for the hour", "Cost"], rows)
 
 
 def peers() -> None:
@@ -271,7 +301,9 @@ def commands() -> None:
     table(["2,000 WAV files of 5 s", "CLI", "Python"], rows)
 
 
-SECTIONS = {section.__name__: section for section in (targets, peers, pipelines, formats, commands)}
+SECTIONS = {
+    section.__name__: section for section in (targets, cores, peers, pipelines, formats, commands)
+}
 
 
 def main() -> None:

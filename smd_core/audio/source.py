@@ -1,11 +1,12 @@
 """Choosing the reader for a source, and opening it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
@@ -13,10 +14,6 @@ from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Reader, Samples
 from smd_core.audio.checks import checked
 from smd_core.errors import InputError, UsageError
 from smd_core.registry import Registry, Step
-
-# glibc hands each freed block of a few MB back to the system, and faulting the pages in again costs
-# a tenth of MP3 decoding. Once it has freed a larger one, it keeps them (mallopt(3)).
-np.empty(24 << 20, np.uint8)
 
 
 def as_source(source: object, sample_rate: int | None = None) -> object:
@@ -74,11 +71,11 @@ def open_audio(
             step = _choose(source, registry, reader)
             audio = stack.enter_context(_read(source, registry, step, track))
 
-        def blocks() -> Iterator[Block | Damage]:
+        def blocks() -> Generator[Block | Damage, None, None]:
             with _naming(name):
                 yield from checked(audio.blocks)
 
-        items = blocks()
+        items = stack.enter_context(_stopped_on_exit(blocks()))
         first = next(items)  # so that what holds no usable audio is refused at once
         yield replace(
             audio, blocks=chain([first], items), name=name, track_picked=track is not None
@@ -108,6 +105,24 @@ def _choose(source: object, registry: Registry, wanted: Step | None) -> Step:
         f"no reader takes a source of type {type(source).__name__}; "
         "pass a path, a NumPy array, an AudioSegment or a Pipe"
     )
+
+
+@contextmanager
+def _stopped_on_exit(
+    items: Generator[Block | Damage, None, None],
+) -> Iterator[Iterator[Block | Damage]]:
+    """End `items` on leaving, so that no thread still decodes when the reader closes its file."""
+    lock = Lock()
+
+    def take() -> Block | Damage | None:
+        with lock:
+            return next(items, None)
+
+    try:
+        yield iter(take, None)
+    finally:
+        with lock:
+            items.close()
 
 
 @contextmanager

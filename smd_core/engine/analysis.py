@@ -11,7 +11,7 @@ from smd_core.audio.source import is_live, open_audio, source_name
 from smd_core.engine.chunks import Chunk
 from smd_core.engine.grid import Grid, cut
 from smd_core.engine.levels import LevelMeter
-from smd_core.engine.threads import gathered, ordered_map
+from smd_core.engine.threads import gathered, ordered_map, read_ahead
 from smd_core.errors import InputError, SmdWarning
 from smd_core.registry import Registry, Step
 
@@ -84,7 +84,9 @@ def analyse(
             listener.opened(audio)
             if audio.tracks > 1 and not audio.track_picked:
                 listener.took_track(audio)
-            yield from mono(_reporting_damage(audio.blocks, listener), grid.sample_rate, channel)
+            is_long = (audio.duration or 0) > chunk_seconds
+            items = read_ahead(audio.blocks) if jobs > 1 and is_long else audio.blocks
+            yield from mono(_reporting_damage(items, listener), grid.sample_rate, channel)
 
     samples = gathered(decode(), cells * grid.hop) if live else decode()
     meter = LevelMeter()

@@ -27,14 +27,15 @@ class Grid:
 def cut(blocks: Iterable[Floats], grid: Grid, *, most: int, eager: bool = False) -> Iterator[Chunk]:
     """Yield chunks of `most` cells; if `eager`, of fewer too, rather than wait for more blocks."""
     reach = grid.before + grid.hop + grid.after  # kept whole at the ends, where windows slide
-    held: list[Floats] = []
+    # Blocks are copied in as they come. Kept and then joined, they would be freed all at once, and
+    # the system would take their pages back for every chunk.
+    held: Floats = np.empty(0, np.float32)
     offset = heard = cell = 0
 
     def take(until: int, *, ended: bool) -> Iterator[Chunk]:
-        nonlocal offset, cell
-        samples = held[0].view() if len(held) == 1 else np.concatenate(held)
+        nonlocal held, offset, cell
+        samples = held[: heard - offset]
         samples.flags.writeable = False
-        held.clear()
         for first in range(cell, until, most):
             cells = range(first, min(first + most, until))
             stop = min(heard, max(cells.stop * grid.hop + grid.after, reach))
@@ -43,14 +44,24 @@ def cut(blocks: Iterable[Floats], grid: Grid, *, most: int, eager: bool = False)
             at_end = ended and stop == heard
             yield Chunk(part, grid.sample_rate, start, cells, grid.hop, grid.window, at_end)
         keep_from = max(0, min(until * grid.hop - grid.before, heard - reach))
-        held.append(samples[keep_from - offset :].copy())
+        held = _with_room(samples[keep_from - offset :], len(held))
         offset, cell = keep_from, until
 
     for block in blocks:
-        held.append(block)
+        size = heard - offset
+        if size + len(block) > len(held):
+            held = _with_room(held[:size], 2 * size + len(block))
+        held[size : size + len(block)] = block
         heard += len(block)
         ready = (heard - grid.after) // grid.hop - cell if heard >= reach else 0
         if count := ready if eager else ready - ready % most:
             yield from take(cell + count, ended=False)
     if heard:
         yield from take(-(-heard // grid.hop), ended=True)
+
+
+def _with_room(samples: Floats, size: int) -> Floats:
+    """A new array of `size` that begins with `samples`."""
+    larger = np.empty(size, samples.dtype)
+    larger[: len(samples)] = samples
+    return larger

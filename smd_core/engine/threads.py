@@ -1,4 +1,4 @@
-"""The engine's two uses of threads: spreading chunks over cores, and keeping up with a pipe."""
+"""The engine's threads: spreading chunks over cores, decoding ahead, and keeping up with a pipe."""
 
 import queue
 import threading
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 _GATHER_SECONDS = 0.1
 _QUEUED_BLOCKS = 64
+_BLOCKS_AHEAD = 8
 
 
 def ordered_map(
@@ -50,6 +51,23 @@ def _map(
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, made on another thread while the caller works on those before."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def take() -> list[Item]:
+        return list(islice(items, 1))
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        coming = deque(pool.submit(take) for _ in range(_BLOCKS_AHEAD))
+        while ready := coming.popleft().result():
+            coming.append(pool.submit(take))
+            yield ready.pop()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def gathered(blocks: Iterable[Floats], most: int) -> Iterator[Floats]:

@@ -1,5 +1,7 @@
 """Chunks, windows and rows, against slices of the whole recording."""
 
+import threading
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,8 +9,12 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import smd_core as smd
+from smd_core.audio.source import open_audio
+from smd_core.engine.analysis import analyse
 from smd_core.engine.grid import Grid, cut
 from smd_core.engine.levels import LevelMeter
+from smd_core.engine.threads import read_ahead
+from smd_core.registry import as_registry
 
 RATE = 1000
 
@@ -128,3 +134,53 @@ def whole_chunk(chunk: smd.Chunk):
 def test_a_broken_contract_names_the_plugin_and_the_time(function, message):
     with pytest.raises(smd.PluginError, match=message):
         features_of(ramp(3000), {"bad": function}, hop=1)
+
+
+class Threads:
+    """A reader of one long recording that notes which threads decode it."""
+
+    def __init__(self, fails_at=None):
+        self.seen, self.is_open, self.fails_at = set(), False, fails_at
+
+    @smd.hookimpl
+    def smd_readers(self):
+        return {"threads": smd.Reader(lambda _: self.read(), lambda source: source is self)}
+
+    @contextmanager
+    def read(self):
+        self.is_open = True
+        yield smd.Audio(self.blocks(), duration=60)
+        self.is_open = False
+
+    def blocks(self):
+        for second, samples in enumerate(np.split(ramp(60 * RATE), 60)):
+            if second == self.fails_at:
+                raise smd.InputError("it broke")
+            assert self.is_open
+            self.seen.add(threading.get_ident())
+            yield smd.Block(samples[:, None], RATE)
+
+
+def analysed(reader, jobs):
+    grid, registry = Grid(RATE, RATE, RATE, 20, 20), as_registry([reader])
+    parts = analyse(reader, grid, lambda chunk: chunk.samples, registry=registry, jobs=jobs)
+    return np.concatenate([part.rows for part in parts])
+
+
+def test_decoding_has_a_thread_of_its_own_only_with_several_jobs():
+    alone, together = Threads(), Threads()
+    assert np.array_equal(analysed(alone, 1), analysed(together, 2))
+    assert (len(alone.seen), len(together.seen)) == (1, 2)
+
+
+def test_an_error_in_the_decoding_thread_reaches_the_caller():
+    with pytest.raises(smd.InputError, match="audio: it broke"):
+        analysed(Threads(fails_at=50), 2)
+
+
+def test_nothing_is_decoded_once_the_audio_is_closed():
+    reader = Threads()
+    with open_audio(reader, as_registry([reader])) as audio:
+        ahead = read_ahead(audio.blocks)
+        next(ahead)
+    assert len(list(ahead)) <= 9  # what was decoded ahead
