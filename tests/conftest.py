@@ -9,17 +9,35 @@ import pytest
 pytest_plugins = ["servers"]
 
 ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
 
 # Read when `datasets` is imported, which would otherwise report each load to its hub.
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return failed_if_skipped((yield))
+
+
+def failed_if_skipped(report):
+    """CI with the evaluation data lacks nothing, so a skip there would hide an untested claim."""
+    is_complete = os.environ.get("CI") and (SHARED / "data").is_dir()
+    if is_complete and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def shared():
-    folder = ROOT.parent / "shared"
-    if not (folder / "data").is_dir():
+    if not (SHARED / "data").is_dir():
         pytest.skip("needs the evaluation data in ../shared")
-    return folder
+    return SHARED
 
 
 @pytest.fixture(scope="session")
