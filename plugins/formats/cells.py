@@ -1,5 +1,6 @@
 """Checking the times and labels that people type, for every format that is read."""
 
+import codecs
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -9,11 +10,13 @@ from unicodedata import normalize
 
 import smd_core as smd
 
+UNNAMED = "unnamed"  # the label of a region that was drawn in an editor but given no name
+
 _CLOCK = r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)"
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _GROUPED = r"[1-9]\d{0,2}([.,'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
 _TIMELIKE = r"[-+−]?([.,]?\d([\d.,:'’\s]*\d|\.)?(e[-+]?\d+)?\s?(m?s|secs?)?|nan|inf)"
-_EITHER = r"[1-9]\d{0,2}[.,]\d{3}"  # 1,234: a fraction or a thousand
+_EITHER = r"[1-9]\d{0,2}[.,]\d{3}"  # such as 1,234, where the mark may group thousands
 
 
 class Row(NamedTuple):
@@ -23,8 +26,14 @@ class Row(NamedTuple):
     cells: Mapping[str, str]
 
 
+def is_utf16(path: Path) -> bool:
+    """Excel's "Unicode text" is, and so is a TextGrid from Praat with a label outside ASCII."""
+    with path.open("rb") as file:
+        return file.read(2) in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
+
+
 def read_text(path: Path) -> str:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = path.read_text(encoding="utf-16" if is_utf16(path) else "utf-8-sig", errors="replace")
     if "\0" in text:
         raise smd.InputError(f"{path}: this is not UTF-8 text; save it as UTF-8")
     return text
@@ -54,6 +63,7 @@ def to_spans(rows: Iterable[Row], path: Path, *, decimal: str = "") -> list[smd.
 
 
 def _of_one_recording(rows: list[Row], path: Path) -> list[Row]:
+    """From a file of several recordings, the rows of the one that the file is named after."""
     names = sorted({row.cells.get("recording", "") for row in rows} - {""})
     if len(names) < 2:
         return rows
@@ -69,7 +79,7 @@ def _of_one_recording(rows: list[Row], path: Path) -> list[Row]:
 
 
 def _decimal_marks(rows: list[Row]) -> set[str]:
-    """The marks that can only be decimal ones somewhere in the file."""
+    """The decimal marks in the file's times, leaving out ambiguous times such as 1,234."""
     times = (row.cells.get(name, "") for row in rows for name in ("start", "end", "duration"))
     return {
         found[1]

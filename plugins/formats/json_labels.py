@@ -7,6 +7,7 @@ from pathlib import Path
 
 import smd_core as smd
 
+from . import label_studio
 from .cells import read_text, to_spans
 from .tables import find_columns, has_times, to_row
 
@@ -34,6 +35,10 @@ def read(path: Path) -> list[smd.Span]:
         raise smd.InputError(
             f"{path}, line {error.lineno}: this is not JSON: {error.msg}"
         ) from None
+    except RecursionError:
+        raise smd.InputError(f"{path}: this JSON is nested too deeply to be read") from None
+    if (exported := label_studio.read(document, path)) is not None:
+        return exported
     if isinstance(document, dict):
         lists = (value for value in document.values() if _holds_spans(value))
         document = document.get("spans", next(lists, None))
@@ -44,7 +49,11 @@ def read(path: Path) -> list[smd.Span]:
     for number, item in enumerate(document, 1):
         if not isinstance(item, dict):
             raise smd.InputError(f"{path}, span {number}: {item!r} needs a start, end and label")
-        cells = ["" if value is None else str(value).strip() for value in item.values()]
+        values = list(item.values())
+        for name, column in columns(*item).items():
+            if isinstance(values[column.position], list | dict):
+                raise smd.InputError(f"{path}, span {number}: the {name} must be a single value")
+        cells = ["" if value is None else str(value).strip() for value in values]
         rows.append(to_row(f"span {number}", cells, columns(*item)))
     return to_spans(rows, path)
 

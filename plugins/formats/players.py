@@ -22,7 +22,7 @@ def write_chapters(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
     yield ";FFMETADATA1\n"
     for start, end, label in in_milliseconds(spans):
         title = re.sub(r"[=;#\\\r\n]", r"\\\g<0>", label)
-        if title.endswith("\\"):  # FFmpeg would take the line's end for escaped
+        if title.endswith("\\"):  # FFmpeg would read this as an escaped line break
             title += " "
         yield f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={start}\nEND={end}\ntitle={title}\n"
 

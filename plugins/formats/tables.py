@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import smd_core as smd
 
-from .cells import Row, is_time, read_text, to_spans
+from . import audition, elan
+from .cells import UNNAMED, Row, is_time, is_utf16, read_text, to_spans
 
 _HEADINGS = {
     "start": "start begin onset from tmin",
@@ -50,7 +51,7 @@ def csv_line(*cells: str, delimiter: str = ",") -> str:
 
 
 def find_columns(header: list[str]) -> dict[str, Column]:
-    """Where each known column is. Of two headings for one column, the usual one counts."""
+    """Where each known column is. If several headings fit one, the first in `_HEADINGS` counts."""
     headings = [re.sub(r"[\W_]", "", heading.lower()) for heading in header]
     columns: dict[str, Column] = {}
     for name, words in _HEADINGS.items():
@@ -78,8 +79,11 @@ def read_table(path: Path, *, quoting: bool) -> Table:
     text = read_text(path)
     if not text.strip():
         return Table([], [])
+    if (exported := elan.read(text, path)) is not None:
+        return Table([], exported)
     delimiter = _delimiter(text, path)
-    quoting = delimiter in ",;|" or (delimiter == "\t" and (quoting or text.startswith('"')))
+    from_spreadsheet = text.startswith('"') or (is_utf16(path) and '\t"' in text)
+    quoting = delimiter in ",;|" or (delimiter == "\t" and (quoting or from_spreadsheet))
     split = _split_csv(text, delimiter, path) if quoting else _split_plainly(text, delimiter)
     lines = [(number, cells) for number, cells in split if any(cells) and not _is_remark(cells)]
     header, columns, body = _layout(lines, path)
@@ -92,7 +96,12 @@ def read_table(path: Path, *, quoting: bool) -> Table:
             )
         if quoting:
             cells = [_ESCAPE.sub("", cell) for cell in cells]
-        rows.append(to_row(f"line {number}", cells, columns))
+        row = to_row(f"line {number}", cells, columns)
+        if audition.is_header(header):
+            row = audition.marker(row, dict(zip(map(str.lower, header), cells, strict=False)), path)
+        elif delimiter == "\t" and not header and not any(cells[2:]):  # a region from Audacity
+            row = Row(row.place, {**row.cells, "label": UNNAMED})
+        rows.append(row)
     spans = to_spans(rows, path, decimal="," if delimiter == ";" else ".")
     return Table(header, spans[:-1] if _ends_in_total(spans) else spans)
 
@@ -116,6 +125,7 @@ def _delimiter(text: str, path: Path) -> str:
                 return delimiter
         if spaced or len(find_columns(words)) == len(words) > 2:
             return " "
+    # Files with other endings may be transcripts or metadata.
     certain = path.name.lower().endswith(("labels.txt", ".ina.csv", ".segments"))
     raise (smd.InputError if certain else smd.NotLabelsError)(
         f"{path}: found no row of start, end and label, such as: 0 12.5 speech"
@@ -134,13 +144,15 @@ def _split_csv(text: str, delimiter: str, path: Path) -> Iterator[Line]:
 
 
 def _split_plainly(text: str, delimiter: str) -> Iterator[Line]:
-    """Audacity's way, but also with spaces or extra tabs where someone typed a row."""
+    """Split at tabs as Audacity does. A row that was typed by hand may use spaces or extra tabs."""
+    wide = False  # under a header of many columns, an empty cell is no extra tab
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith("\\"):  # the frequencies of the label above
             continue
         cells = [cell.strip() for cell in line.rstrip().split("\t")]
         words = line.strip().split(maxsplit=2)
-        tabbed = _starts_with_times(cells) and len(cells) > 2 and cells[2]
+        wide = wide or (len(cells) > 3 and not any(map(is_time, cells)) and _is_header(cells))
+        tabbed = wide or (_starts_with_times(cells) and len(cells) > 2 and cells[2])
         if not tabbed and (_starts_with_times(words) or (delimiter == " " and len(cells) == 1)):
             cells = words
         elif len(cells) == 2 and is_time(cells[0]) and not is_time(words[1]):
@@ -175,7 +187,7 @@ def _layout(lines: list[Line], path: Path) -> tuple[list[str], dict[str, Column]
             if "label" not in columns:
                 raise smd.InputError(f"{path}, line {number}: no column is headed 'label'; add one")
             return header, columns, [line for line in lines[index:] if line[1] != header]
-    # A row with one bad time is no title, and neither is a header in words that we do not know.
+    # Only lines of one cell are titles. Others may be mistyped rows, which must be reported.
     body = list(dropwhile(lambda line: sum(map(bool, line[1])) < 2, lines))
     number, first = body[0] if body else (1, [])
     if not any(map(is_time, first[:3])) or (any(first[3:]) and all(map(is_time, first[:3]))):

@@ -3,7 +3,6 @@
 praatio is not used to read it: that drops minus signs, and the rest of a file that is cut short.
 """
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,10 +10,10 @@ from pathlib import Path
 import smd_core as smd
 
 from . import peers
-from .cells import Row, to_spans
+from .cells import Row, read_text, to_spans
+from .tiers import TIER, label_rows
 from .times import gapless
 
-TIER = "labels"
 # The long and short forms are one stream of texts and numbers; all else is commentary.
 _TOKEN = r'"((?:[^"]|"")*+)"|!.*|\[[^]\n]*]|(?:=[ \t]*|(?<!\S)(?=[-+.\d]))([^\s"]+)|\n'
 
@@ -45,20 +44,14 @@ def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
 
 def read(path: Path) -> list[smd.Span]:
     tiers = list(_interval_tiers(_Tokens(path)))
-    names = {name for name, _ in tiers}
-    if TIER in names:  # the others are then transcripts or notes, unless they are speech or music
-        tiers = [(name, rows) for name, rows in tiers if name == TIER or _is_speech_or_music(rows)]
-    spans = to_spans((row for _, rows in tiers for row in rows), path)
-    return peers.from_ina(spans) if "inaspeechsegmenter" in names else spans
+    spans = to_spans(label_rows(tiers), path)
+    is_ina = any(name.lower() == "inaspeechsegmenter" for name, _ in tiers)
+    return peers.from_ina(spans) if is_ina else spans
 
 
 class _Tokens:
     def __init__(self, path: Path) -> None:
-        data = path.read_bytes()
-        # Praat saves a TextGrid as UTF-16 as soon as one label is not ASCII.
-        wide = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
-        text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
-        self._matches = re.finditer(_TOKEN, re.sub(r"\r\n?", "\n", text))
+        self._matches = re.finditer(_TOKEN, read_text(path))
         self._path = path
         self.line = 1
 
@@ -97,7 +90,7 @@ class _Tokens:
 
 
 def _interval_tiers(tokens: _Tokens) -> Iterator[tuple[str, list[Row]]]:
-    """Each tier's name in lower case, and its intervals that have a label."""
+    """Each tier's name, and its intervals that have a label."""
     if not tokens.text().startswith("ooTextFile") or tokens.text() != "TextGrid":
         raise tokens.error("this is no TextGrid")
     tokens.number(), tokens.number()
@@ -109,9 +102,5 @@ def _interval_tiers(tokens: _Tokens) -> Iterator[tuple[str, list[Row]]]:
             end = tokens.number() if kind == "IntervalTier" else None
             if (label := tokens.text()) and end:
                 rows.append(Row(place, {"start": start, "end": end, "label": label}))
-        yield name.lower(), rows
+        yield name, rows
     tokens.finish()
-
-
-def _is_speech_or_music(rows: list[Row]) -> bool:
-    return all(row.cells["label"].lower() in ("speech", "music") for row in rows)

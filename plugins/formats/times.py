@@ -6,7 +6,7 @@ import smd_core as smd
 
 
 def in_milliseconds(spans: Iterable[smd.Span]) -> Iterator[tuple[int, int, str]]:
-    """Start, end and label of each span that outlasts the rounding."""
+    """Start, end and label of each span. One that rounds to no length is left out."""
     for span in spans:
         start, end = round(span.start * 1000), round(span.end * 1000)
         if end > start:
@@ -14,7 +14,7 @@ def in_milliseconds(spans: Iterable[smd.Span]) -> Iterator[tuple[int, int, str]]
 
 
 def gapless(spans: Iterable[smd.Span], filler: str) -> Iterator[smd.Span]:
-    """Spans that touch from 0 on, and still last when written with six decimals."""
+    """The spans rounded to six decimals, with each gap from 0 on filled by a `filler` span."""
     reached = 0.0
     for span in spans:
         start, end = round(span.start, 6), round(span.end, 6)

@@ -47,7 +47,7 @@ def read_labels(path: str | os.PathLike[str], *, plugins: Plugins = ()) -> list[
 
 
 def endings(registry: Registry) -> dict[str, LabelFormat]:
-    """Formats by suffix in lower case. An unclaimed last part counts too: .txt for .labels.txt."""
+    """Formats by suffix in lower case. .labels.txt also gets .txt, unless a format has that."""
     formats = all_formats(LabelFormat, registry).values()
     found = {format.suffix.lower(): format for format in formats}
     for suffix, format in list(found.items()):

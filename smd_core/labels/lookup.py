@@ -3,57 +3,121 @@
 import functools
 import os
 import time
+import warnings
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
 
-from smd_core.errors import InputError
+from smd_core.audio.source import is_audio
+from smd_core.errors import InputError, SmdWarning
+from smd_core.labels import downloads
 from smd_core.labels.label_file import NotLabelsError, endings, read_labels, write_labels
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
 ROUNDING = 0.0011  # seconds; some formats keep only milliseconds
-CLOCK_TICK = 0.05  # a folder changed this recently may change again and keep its time stamp
+CLOCK_TICK = 0.05  # seconds; two changes to a folder within this time may share a time stamp
 
 
 def find_labels(base: Path, registry: Registry) -> Path | None:
     """The label file for a recording at `base`, such as show.labels.txt for show.mp3.
 
-    show.mp3.labels.txt comes first, since the other may then be that of show.wav.
+    show.mp3.labels.txt comes first, because show.labels.txt may then belong to show.wav.
     """
     return labels_named(base, registry) or labels_named(base.parent / base.stem, registry)
 
 
 def labels_named(base: Path, registry: Registry) -> Path | None:
-    """The label file whose path is `base` and a format's ending.
+    """The label file whose path is `base` and a format's ending, or the review page's download.
 
-    Transcripts and the like are passed over. Of several label files, the one that holds all that
-    the others do is chosen; if they disagree, `InputError` says where.
+    Transcripts and the like are passed over. If several files agree, the most detailed is chosen.
+    If they differ, the latest download is chosen with a warning, provided that no file is newer.
+    Any other difference is an `InputError`.
     """
+    own, downloaded = _candidates(base, registry)
+    found = {path: read_labels(path, plugins=registry) for path in downloaded}
+    for path in own:
+        with suppress(NotLabelsError):
+            found[path] = read_labels(path, plugins=registry)
+    chosen = _choose(found, downloaded, base, registry) if found else None
+    _refuse_renamed(base, found[chosen] if chosen else None, registry)
+    if chosen:
+        _warn_of_namesake(base, chosen, registry)
+    return chosen
+
+
+def _candidates(base: Path, registry: Registry) -> tuple[list[Path], list[Path]]:
+    """The files that are named after `base`, and those with a download's name, the latest last."""
     readable = tuple(ending for ending, format in endings(registry).items() if format.read)
     names = _names_by_stem(base.parent, readable)
-    found: dict[Path, list[Span]] = {}
-    for name in sorted(set(names.get(base.name, ()))):
-        with suppress(NotLabelsError):
-            found[base.parent / name] = read_labels(base.parent / name, plugins=registry)
-    if len(found) < 2:
-        return next(iter(found), None)
+    stem = normalize("NFC", base.name)
+    own = {name for name in names.get(stem, ()) if not downloads.download_number(name)}
+    downloaded = {*names.get(stem, ()), *names.get(downloads.download_stem(stem), ())} - own
+    return (
+        [base.parent / name for name in sorted(own)],
+        [base.parent / name for name in sorted(sorted(downloaded), key=downloads.download_number)],
+    )
 
+
+def _choose(
+    found: dict[Path, list[Span]], downloaded: list[Path], base: Path, registry: Registry
+) -> Path:
     def has_no_confidences(path: Path) -> bool:
         return all(span.confidence == 1 for span in found[path])
 
     for path in sorted(found, key=has_no_confidences):
         if all(_is_copy(other, found[other], found[path], registry) for other in found):
             return path
-    newest = max(found, key=lambda path: path.stat().st_mtime_ns)
-    others = [path.name for path in found if not _same(found[path], found[newest])]
-    raise InputError(
-        f"{newest} disagrees with {', '.join(others)}, and was changed last; "
-        f"keep the right label file for {base.name} and move the rest away"
-    )
+    newest = max([*reversed(downloaded), *found], key=_changed)
+    others = ", ".join(path.name for path in found if not _same(found[path], found[newest]))
+    if newest not in downloaded[-1:]:
+        raise InputError(
+            f"{newest} disagrees with {others}, and was changed last; "
+            f"keep the right label file for {base.name} and move the rest away"
+        )
+    message = f"using the latest download, {newest}, in place of {others}"
+    warnings.warn(message, SmdWarning, stacklevel=3)
+    return newest
+
+
+def _refuse_renamed(base: Path, spans: list[Span] | None, registry: Registry) -> None:
+    """a_b.labels.txt may hold corrections for a?b, or the labels of a recording called a_b."""
+    renamed = base.parent / downloads.renamed_stem(base.name)
+    if renamed == base:
+        return
+    for path in _possible_downloads(renamed, registry):
+        if spans is None or not _same(spans, read_labels(path, plugins=registry)):
+            raise InputError(
+                f"{path} may be meant for {base.name}; if so, rename it to "
+                f"{base.name}{downloads.ENDING}, and if not, put its recording's suffix "
+                f"into its name, as in {renamed.name}.wav{downloads.ENDING}"
+            )
+
+
+def _warn_of_namesake(base: Path, chosen: Path, registry: Registry) -> None:
+    """A newer show.labels.txt may hold corrections for show.mp3, or the labels of show.wav."""
+    if not is_audio(base, registry):
+        return
+    for path in _possible_downloads(base.with_suffix(""), registry):
+        if _changed(path) > _changed(chosen):
+            message = (
+                f"using {chosen} for {base.name}; if the newer {path.name} "
+                f"is meant for that recording, rename it to {base.name}{downloads.ENDING}"
+            )
+            warnings.warn(message, SmdWarning, stacklevel=3)
+
+
+def _possible_downloads(base: Path, registry: Registry) -> list[Path]:
+    own, downloaded = _candidates(base, registry)
+    return downloaded + [path for path in own if path.name.endswith(downloads.ENDING)]
+
+
+def _changed(path: Path) -> int:
+    return path.stat().st_mtime_ns
 
 
 def _is_copy(path: Path, spans: list[Span], original: list[Span], registry: Registry) -> bool:
-    """Whether `spans`, read from `path`, are as much of `original` as that format can hold."""
+    """Whether `spans` are what `original` becomes when it is saved in the format of `path`."""
     from tempfile import TemporaryDirectory
 
     if _same(spans, original):
@@ -81,10 +145,18 @@ def _names_by_stem(folder: Path, endings: tuple[str, ...]) -> dict[str, list[str
 
 @functools.lru_cache(maxsize=16)
 def _listing(folder: Path, endings: tuple[str, ...], changed: float) -> dict[str, list[str]]:
-    """Listed once for each state of the folder, since its recordings ask one after another."""
+    """File names by their stem in NFC. Cached, so that a folder is listed once for all recordings.
+
+    `changed` is the folder's time stamp, which makes a changed folder miss the cache.
+    """
     names: dict[str, list[str]] = {}
     for entry in os.scandir(folder):
-        for ending in endings:
-            if entry.name.lower().endswith(ending) and not entry.is_dir():
-                names.setdefault(entry.name[: -len(ending)], []).append(entry.name)
+        if entry.is_dir():
+            continue
+        name = normalize("NFC", entry.name)
+        stems = [name[: -len(ending)] for ending in endings if name.lower().endswith(ending)]
+        if numbered := downloads.NUMBERED.fullmatch(name):
+            stems = [numbered[1]]
+        for stem in stems:
+            names.setdefault(stem, []).append(entry.name)
     return names

@@ -1,4 +1,4 @@
-"""Turning the spans that people drew into one timeline."""
+"""Turning a label file's spans, which may overlap, into one timeline."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from unicodedata import normalize
 from smd_core.errors import InputError
 from smd_core.spans import BOTH, MUSIC, NOISE, SILENCE, SPEECH, Span
 
-SLIP = 0.02  # seconds of overlap that are put down to rounding or an unsteady hand
+SLIP = 0.02  # seconds; an overlap up to this long counts as an inexact boundary
 
 
 def usual_spelling(label: str) -> str:
@@ -24,7 +24,7 @@ def usual_spelling(label: str) -> str:
 
 
 def tidy(spans: Iterable[Span], path: Path) -> list[Span]:
-    """Sort the spans of the file `path`, drop mere points, and resolve overlaps."""
+    """Sort the spans of the file `path`, drop those of no length, and resolve overlaps."""
     lasting = []
     for span in spans:
         if not 0 <= span.start <= span.end < math.inf:
@@ -52,6 +52,7 @@ def _join_repeats(spans: list[Span]) -> list[Span]:
 
 
 def _flatten(spans: list[Span], path: Path) -> list[Span]:
+    """Cut sorted spans at every start and end, and give each part one label."""
     waiting = spans[::-1]
     active: list[Span] = []
     flat: list[Span] = []
@@ -59,6 +60,8 @@ def _flatten(spans: list[Span], path: Path) -> list[Span]:
     for start, end in pairwise(sorted({time for span in spans for time in (span.start, span.end)})):
         active = [span for span in active if span.end > start]
         while waiting and waiting[-1].start == start:
+            # A span that is about to end gives way to the new one, so few are ever active.
+            active = [span for span in active if span.end - start > SLIP]
             active.append(waiting.pop())
         if not active:
             continue
@@ -72,7 +75,7 @@ def _flatten(spans: list[Span], path: Path) -> list[Span]:
 
 
 def _owner(active: list[Span], path: Path) -> Span:
-    """The span that labels a moment which all of `active`, sorted by start, cover."""
+    """The span whose label counts where all of `active` overlap. They are sorted by start."""
     owner = active[0]
     for span in active[1:]:
         end = min(owner.end, span.end)

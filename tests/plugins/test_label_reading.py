@@ -38,7 +38,7 @@ def rttm(*rows):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     ("ending", "text"),
     [
@@ -83,7 +83,7 @@ def test_every_spelling_gives_the_same_spans(read, ending, text, encoding, newli
         ("txt", "-1\t2\ta\n", "line 1: the start '-1' is not a time"),
         ("txt", "0\t1e999\ta\n", "line 1: the end '1e999' is not a time"),
         ("txt", "5\t2\ta\n", "line 1: the end '2' is before the start '5'"),
-        ("txt", "0\t2\t\n", "line 1: the label is missing"),
+        ("csv", "start,end,label\n0,2,\n", "line 2: the label is missing"),
         ("txt", "\t1\ta\n1\t2\tb\n", "line 1: the start '' is not"),
         ("txt", "about 0\t1\ta\n1\t2\tb\n", "line 1: the start 'about 0' is not"),
         ("txt", "0\t1\ta\n1\t1:75\tb\n", "line 2: the end '1:75' is not"),
@@ -98,6 +98,8 @@ def test_every_spelling_gives_the_same_spans(read, ending, text, encoding, newli
         ("csv", 'start,end,label\n0,1,"a\n1,2,b\n', "line 2: .*check its quotes"),
         ("csv", "start,end,label,confidence\n0,1,a,7\n", "line 2: the confidence '7'"),
         ("json", '[\n{"start": 0,', "line 2: this is not JSON"),
+        pytest.param("json", "[" * 100_000 + "]" * 100_000, "nested too deeply", id="deep"),
+        ("json", '[{"start": 0, "end": 1, "label": ["a"]}]', "span 1: the label must be a single"),
         ("json", '[{"start": NaN, "end": 1, "label": "a"}]', "span 1: the start 'NaN'"),
         ("json", '[{"start": 0, "end": 1, "label": "a"}, null]', "span 2: None needs"),
         ("rttm", rttm(("a", 0, 1, "x"), ("b", 1, 1, "x")), "2 recordings, such as 'a' and 'b'"),
@@ -114,7 +116,7 @@ def test_a_bad_file_is_refused_with_its_cause(read, ending, text, message):
         read(ending, text)
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
 def test_a_table_in_another_encoding_is_refused(read, encoding):
     with pytest.raises(smd.InputError, match="not UTF-8"):
         read("txt", "0\t1\tgénérique\n", encoding)

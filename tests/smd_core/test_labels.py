@@ -5,7 +5,8 @@ import pytest
 
 import smd_core as smd
 from smd_core import Span
-from smd_core.labels import find_labels, usual_spelling, write_labels
+from smd_core.labels import find_labels, overlaps, usual_spelling, write_labels
+from smd_core.labels.downloads import download_stem
 from smd_core.registry import as_registry
 
 SPANS = [
@@ -124,6 +125,14 @@ def test_a_slip_of_the_hand_shortens_the_earlier_span(tidied):
     assert tidied(*rows) == [(0, 2, "speech"), (2, 3, "music"), (3, 4, "noise")]
 
 
+def test_thousands_of_slips_at_one_time_are_not_compared_with_each_other(tidied, monkeypatch):
+    compared, owner = [], overlaps._owner
+    monkeypatch.setattr(overlaps, "_owner", lambda *a: compared.append(len(a[0])) or owner(*a))
+    rows = [(n / 1e6, 0.01 + n / 1e6, f"label {n}") for n in range(2000)]
+    assert [label for *_, label in tidied(*rows)] == [label for *_, label in rows]
+    assert sum(compared) < 10 * len(rows)
+
+
 def test_a_conflict_is_an_error_with_its_time(tidied):
     with pytest.raises(smd.InputError, match=r"'speech' and 'silence' overlap from 3\.000 to 5\.0"):
         tidied((0, 5, "speech"), (3, 8, "silence"))
@@ -203,3 +212,72 @@ def test_a_folder_is_listed_once_until_it_changes(tmp_path, monkeypatch):
     assert len(listed) == 1
     path = save(tmp_path / "3.txt")
     assert find(tmp_path / "3.mp3") == path
+
+
+CORRECTED = [Span(0, 7, "jingle")]
+AWKWARD = "Episode 12: What now?"
+
+
+def dated(path, time, spans=SPANS):
+    os.utime(save(path, spans), (time, time))
+    return path
+
+
+@pytest.mark.parametrize("number", [" (1)", "(1)", "-2", " 2", " (1) (12)"])
+@pytest.mark.parametrize("name", ["show", "show (1)", AWKWARD])
+def test_a_numbered_download_replaces_older_files_with_a_warning(tmp_path, name, number):
+    dated(tmp_path / f"{name}.labels.txt", 1)
+    dated(tmp_path / f"{name}.csv", 1)
+    path = dated(tmp_path / f"{download_stem(name)}.labels{number}.txt", 2, CORRECTED)
+    with pytest.warns(smd.SmdWarning, match=r"latest download.* in place of .*\.csv, .*\.txt"):
+        assert find(tmp_path / f"{name}.mp3") == path
+    assert find(tmp_path / "other.mp3") is None
+
+
+def test_the_latest_download_has_the_highest_number_and_the_latest_time(tmp_path):
+    dated(tmp_path / "show.labels (9).txt", 1)
+    path = dated(tmp_path / "show.labels (10).txt", 1, CORRECTED)
+    with pytest.warns(smd.SmdWarning):
+        assert find(tmp_path / "show.mp3") == path
+    for newer in ("show.labels (9).txt", "show.labels.txt"):
+        dated(tmp_path / newer, 2)
+        with pytest.raises(smd.InputError, match=r"disagrees with show\.labels \(10\)\.txt"):
+            find(tmp_path / "show.mp3")
+
+
+def test_a_broken_download_is_not_passed_over(tmp_path):
+    save(tmp_path / "show.labels.txt")
+    (tmp_path / "show.labels (1).txt").write_text("oops")
+    with pytest.raises(smd.InputError, match=r"show\.labels \(1\)\.txt"):
+        find(tmp_path / "show.mp3")
+
+
+def test_names_that_browsers_would_confuse_keep_their_own_downloads(tmp_path):
+    names = ["a?", "a*", "a%", "a  b", "a\u00a0b", ".a", "é" * 110, "é" * 111, "aux"]
+    paths = [save(tmp_path / f"{download_stem(name)}.labels.txt") for name in names]
+    assert [find(tmp_path / f"{name}.mp3") for name in names] == paths
+    assert len(set(paths)) == len(names)
+
+
+@pytest.mark.parametrize("ending", [".labels.txt", ".labels (1).txt"])
+def test_a_file_that_a_browser_renamed_is_named_in_an_error(tmp_path, ending):
+    save(tmp_path / f"Episode 12_ What now_{ending}", CORRECTED)
+    for _ in ("alone", "beside the old labels"):
+        with pytest.raises(smd.InputError, match=r"What now_\.labels.* may be meant for Episode"):
+            find(tmp_path / f"{AWKWARD}.opus")
+        save(tmp_path / f"{AWKWARD}.labels.txt")
+
+
+def test_accents_match_however_they_are_composed(tmp_path):
+    path = save(tmp_path / "caf\u00e9.labels.txt")
+    assert find(tmp_path / "cafe\u0301.mp3") == path
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_newer_file_without_the_recording_s_suffix_is_mentioned(tmp_path):
+    path = dated(tmp_path / "show.mp3.labels.txt", 2)
+    dated(tmp_path / "show.labels.txt", 1, CORRECTED)
+    assert find(tmp_path / "show.mp3") == path
+    dated(tmp_path / "show.labels.txt", 3, CORRECTED)
+    with pytest.warns(smd.SmdWarning, match=r"the newer show\.labels\.txt"):
+        assert find(tmp_path / "show.mp3") == path

@@ -1,0 +1,26 @@
+"""Which tiers of a Praat or ELAN file hold labels."""
+
+from collections.abc import Collection
+
+from .cells import Row
+
+TIER = "labels"
+
+
+def label_rows(tiers: Collection[tuple[str, list[Row]]]) -> list[Row]:
+    """The rows of all named tiers.
+
+    If a tier is called "labels", the others are taken for transcripts or notes and left out,
+    unless they hold only speech and music.
+    """
+    if any(name.lower() == TIER for name, _ in tiers):
+        tiers = [
+            (name, rows)
+            for name, rows in tiers
+            if name.lower() == TIER or _is_speech_or_music(rows)
+        ]
+    return [row for _, rows in tiers for row in rows]
+
+
+def _is_speech_or_music(rows: list[Row]) -> bool:
+    return all(row.cells["label"].lower() in ("speech", "music") for row in rows)
