@@ -62,3 +62,13 @@ def cli():
 @pytest.fixture(scope="session")
 def ffmpeg():
     return shutil.which("ffmpeg") or pytest.skip("needs the ffmpeg program")
+
+
+@pytest.fixture(scope="session")
+def awkward_names():
+    """Names of recordings that a browser may change when it saves a file."""
+    return [
+        "Episode 12: What now?", '"a" <b> c|d*e\\f', "100% ~ %41", ".a  b. ", "a\u00a0b\u3000c\n",
+        "aux", "a..b", "я" * 120, "👩\u200d🔬 \u200ecafe\u0301",
+        "Café #1 & [2] (it's; 3)+=,!@$^`{}",
+    ]  # fmt: skip

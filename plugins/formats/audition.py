@@ -10,7 +10,7 @@ from .cells import UNNAMED, Row
 
 
 def is_header(header: list[str]) -> bool:
-    return {"name", "start", "duration", "time format"} <= set(map(str.lower, header))
+    return {"start", "duration", "time format"} <= set(map(str.lower, header))
 
 
 def marker(row: Row, cells: Mapping[str, str], path: Path) -> Row:

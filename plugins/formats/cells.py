@@ -11,6 +11,7 @@ from unicodedata import normalize
 import smd_core as smd
 
 UNNAMED = "unnamed"  # the label of a region that was drawn in an editor but given no name
+SPREADSHEET_ERROR = r"#+|#N/A|#[A-Z/0]+[!?]"
 
 _CLOCK = r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)"
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import smd_core as smd
 
-from .cells import UNNAMED, Row, is_time, to_spans
+from .cells import SPREADSHEET_ERROR, UNNAMED, Row, is_time, to_spans
 from .tiers import TIER, label_rows
 
 _HEADING = re.compile(r"(begin time|end time|duration) - (.+)", re.IGNORECASE)
@@ -60,12 +60,17 @@ def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
             cells = next(csv.reader([line], delimiter=delimiter, strict=True))
         except csv.Error:
             cells = line.split(delimiter)
-        yield number, [cell.strip() for cell in cells]
+        if any(cells := [cell.strip() for cell in cells]):
+            yield number, cells
 
 
 def _is_row(cells: list[str]) -> bool:
     """Whether a line is no title, file name or comment."""
-    return sum(map(bool, cells)) > 1 and not cells[0].startswith("#")
+    return sum(map(bool, cells)) > 1 and not _is_comment(cells)
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not re.fullmatch(SPREADSHEET_ERROR, cells[0])
 
 
 def _from_header(table: list[list[str]]) -> Layout | None:
@@ -84,10 +89,11 @@ def _from_header(table: list[list[str]]) -> Layout | None:
 
 
 def _from_rows(table: list[list[str]], path: Path) -> Layout | None:
-    """The layout that most rows have, unless the table has a header of its own."""
+    """The layout of at least half the rows, unless the table has a header of its own."""
     if not table or not any(map(is_time, table[0])):
         return None
-    return Counter(_row_layout(cells, path) for cells in table).most_common(1)[0][0]
+    counts = Counter(filter(None, (_row_layout(cells, path) for cells in table)))
+    return next((layout for layout, count in counts.items() if 2 * count >= len(table)), None)
 
 
 def _row_layout(cells: list[str], path: Path) -> Layout | None:
@@ -123,12 +129,13 @@ def _adds_up(run: re.Match[str], cells: list[str]) -> bool:
 
 
 def _tiers(text: str, delimiter: str, layout: Layout) -> dict[str, list[Row]]:
-    tiers = defaultdict(list)
+    tiers: dict[str, list[Row]] = defaultdict(list)
     recording = ""
     for number, cells in _lines(text, delimiter):
         for name in (cell for cell in cells if cell.lower().endswith(".eaf")):
             recording = PureWindowsPath(name.removeprefix("#")).name
-        if not _is_row(cells) or any(map(_HEADING.fullmatch, cells)):
+        is_title = not _is_row(cells) and (not tiers or cells[0].lower().endswith(".eaf"))
+        if is_title or _is_comment(cells) or any(map(_HEADING.fullmatch, cells)):
             continue
         at = defaultdict(str, enumerate(cells))
         times = {name: at[position] + unit for name, position, unit in layout.times}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import smd_core as smd
 
 from . import audition, elan
-from .cells import UNNAMED, Row, is_time, is_utf16, read_text, to_spans
+from .cells import SPREADSHEET_ERROR, UNNAMED, Row, is_time, is_utf16, read_text, to_spans
 
 _HEADINGS = {
     "start": "start begin onset from tmin",
@@ -24,7 +24,6 @@ _HEADINGS = {
 _UNITS = r"(?:time)?(?:in)?(?:s|secs?|seconds|(ms|msec|milliseconds))?"
 _FORMULA = r"'*\s*[-=+@]"
 _ESCAPE = re.compile(f"^'(?={_FORMULA})")
-_SPREADSHEET_ERROR = r"#+|#N/A|#[A-Z/0]+[!?]"
 
 Line = tuple[int, list[str]]  # its number and its cells
 
@@ -163,7 +162,12 @@ def _split_plainly(text: str, delimiter: str) -> Iterator[Line]:
 def _is_remark(cells: list[str]) -> bool:
     if not cells[0].startswith("#") or _is_header(cells) or _starts_with_times(cells[1:]):
         return False
-    return not re.fullmatch(_SPREADSHEET_ERROR, cells[0]) or not any(cells[1:])
+    return not re.fullmatch(SPREADSHEET_ERROR, cells[0]) or not any(cells[1:])
+
+
+def _is_title(cells: list[str]) -> bool:
+    """Any other line may be a mistyped row, which must be reported."""
+    return sum(map(bool, cells)) < 2 and not any(map(is_time, cells[1:]))
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -187,8 +191,7 @@ def _layout(lines: list[Line], path: Path) -> tuple[list[str], dict[str, Column]
             if "label" not in columns:
                 raise smd.InputError(f"{path}, line {number}: no column is headed 'label'; add one")
             return header, columns, [line for line in lines[index:] if line[1] != header]
-    # Only lines of one cell are titles. Others may be mistyped rows, which must be reported.
-    body = list(dropwhile(lambda line: sum(map(bool, line[1])) < 2, lines))
+    body = list(dropwhile(lambda line: _is_title(line[1]), lines))
     number, first = body[0] if body else (1, [])
     if not any(map(is_time, first[:3])) or (any(first[3:]) and all(map(is_time, first[:3]))):
         raise smd.InputError(

@@ -17,15 +17,22 @@ from smd_core.timeline import Timeline
 ASSETS = files("smd_core.review_page") / "assets"
 SCRIPTS = (
     "helpers", "spans", "draft", "levels", "preview", "player", "view", "labels", "overview",
-    "trace", "queue", "pointer", "commands", "review",
+    "trace", "queue", "pointer", "keyboard", "commands", "review",
 )  # fmt: skip
 UNLABELLED = ""
 
 
 def page_html(
-    timeline: Timeline, labels: Iterable[str], pieces: Sequence[Path], folder: str | None
+    timeline: Timeline,
+    labels: Iterable[str],
+    download: str,
+    pieces: Sequence[Path],
+    folder: str | None,
 ) -> str:
-    """The page. It carries its `pieces` of audio, unless they lie in a `folder` beside it."""
+    """The page, which offers `labels` and saves a label file called `download`.
+
+    The `pieces` of audio are embedded, unless they are in a `folder` beside the page.
+    """
     offered = {*labels, *timeline.totals()}
     if offered & {SPEECH, MUSIC}:
         offered |= set(USUAL)  # so that the number keys mean the same on every such page
@@ -33,7 +40,7 @@ def page_html(
     spans = list(_rows(timeline))
     recording = {
         "name": timeline.name,
-        "fileName": f"{timeline.name}.labels.txt",
+        "fileName": download,
         "identity": hashlib.sha256(json.dumps([timeline.name, names, spans]).encode()).hexdigest(),
         "spans": spans,
         "colours": list(label_colours(offered).items()),
@@ -57,7 +64,7 @@ def page_html(
 
 
 def piece_script(piece: Path) -> str:
-    """A piece as it lies beside the page, for assets/preview.js to load."""
+    """A piece as a script in the folder beside the page, for assets/preview.js to load."""
     return f'document.currentScript.audio = "{_base64(piece.read_bytes())}";\n'
 
 

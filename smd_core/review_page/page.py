@@ -1,5 +1,6 @@
 """From a recording to its review page."""
 
+import glob
 import os
 import warnings
 from collections import deque
@@ -13,12 +14,12 @@ from typing import Unpack
 from smd_core.api import Reading, measure, segment
 from smd_core.audio.blocks import Block, Damage
 from smd_core.audio.mix import mono
-from smd_core.audio.source import as_source, open_audio, source_name
+from smd_core.audio.source import as_source, is_audio, open_audio, source_name
 from smd_core.engine.analysis import Listener
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError, SmdWarning
 from smd_core.formats import AudioFormat, find_format
-from smd_core.labels import find_labels, read_labels
+from smd_core.labels import downloads, find_labels, read_labels
 from smd_core.labels.overlaps import tidy
 from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.registry import Plugins, Registry
@@ -49,7 +50,12 @@ def review(
     source = as_source(source, reading.pop("sample_rate", None))
     name = source_name(source)
     check_target(page)
-    given = None if spans is None else _given(spans, Path(name), model.registry)
+    if isinstance(spans, str | os.PathLike):
+        label_file = _label_file(Path(spans), Path(name), model.registry)
+        given: list[Span] | None = read_labels(label_file, plugins=model.registry)
+    else:
+        label_file, given = None, None if spans is None else tidy(spans, Path(name))
+    download = _download_name(Path(name), label_file, model.registry)
     labels = [*model.labels, SILENCE] if given is None or model.trained else []
     listener = reading["listener"] = reading.get("listener") or Listener()
 
@@ -70,14 +76,14 @@ def review(
         if given is not None:
             timeline = replace(timeline, spans=tuple(given))
             _warn_of_overrun(timeline, name)
-        write_page(page, timeline, labels, preview.finish())
+        write_page(page, timeline, labels, download, preview.finish())
     return timeline
 
 
 def _previewing(
     items: Iterable[Block | Damage], preview: Preview, channel: int | None
 ) -> Iterator[Block | Damage]:
-    """Pass `items` on, giving `preview` the same audio: one decoding, and so one timeline."""
+    """Pass `items` on, and give `preview` the same audio, so that it is decoded only once."""
     passing: deque[Block | Damage] = deque()
 
     def blocks() -> Iterator[Block]:
@@ -93,14 +99,23 @@ def _previewing(
     yield from passing
 
 
-def _given(spans: Spans, recording: Path, registry: Registry) -> list[Span]:
-    if not isinstance(spans, str | os.PathLike):
-        return tidy(spans, recording)
-    path = Path(spans)
-    found = find_labels(path / recording.name, registry) if path.is_dir() else path
+def _label_file(spans: Path, recording: Path, registry: Registry) -> Path:
+    found = find_labels(spans / recording.name, registry) if spans.is_dir() else spans
     if found is None:
-        raise InputError(f"{path} holds no label file such as {recording.stem}.labels.txt")
-    return read_labels(found, plugins=registry)
+        raise InputError(f"{spans} holds no label file such as {recording.stem}.labels.txt")
+    return found
+
+
+def _download_name(recording: Path, label_file: Path | None, registry: Registry) -> str:
+    """show.labels.txt; show.mp3.labels.txt if show.wav exists or `label_file` is so named."""
+    siblings = recording.parent.glob(f"{glob.escape(recording.stem)}.*")
+    namesakes = [path for path in siblings if path.stem == recording.stem and path != recording]
+    with_suffix = (f"{recording.name}.", f"{downloads.download_stem(recording.name)}.")
+    needs_suffix = any(is_audio(path, registry) for path in namesakes) or (
+        label_file and label_file.name.startswith(with_suffix)
+    )
+    stem = downloads.download_stem(recording.name if needs_suffix else recording.stem)
+    return stem + downloads.ENDING
 
 
 def _warn_of_overrun(timeline: Timeline, name: str) -> None:

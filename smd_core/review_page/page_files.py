@@ -1,4 +1,4 @@
-"""Writing the page and its audio, over nothing but an earlier page and its audio."""
+"""Writing the page and its audio. Only an earlier page and its audio may be replaced."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -27,19 +27,19 @@ def check_target(page: Path) -> None:
 
 
 def write_page(
-    page: Path, timeline: Timeline, labels: Iterable[str], pieces: Sequence[Path]
+    page: Path, timeline: Timeline, labels: Iterable[str], download: str, pieces: Sequence[Path]
 ) -> None:
-    """New audio is in place before the page is, and old audio goes last: a page always plays."""
+    """Write the new audio, then the page, then delete the old audio, so the page always plays."""
     folder = page.with_name(f"{page.name}.audio")
     beside = sum(piece.stat().st_size for piece in pieces) > MOST_EMBEDDED_BYTES
     scripts = {folder / f"{piece.name}.js": piece for piece in pieces if beside}
     for script, piece in scripts.items():
         _write(script, piece_script(piece))
-    _write(page, page_html(timeline, labels, pieces, folder.name if beside else None))
+    _write(page, page_html(timeline, labels, download, pieces, folder.name if beside else None))
     for script in folder.glob("*.js"):
         if re.fullmatch(PIECE_NAME, script.stem) and script not in scripts:
             script.unlink()
-            with suppress(OSError):  # it goes with its last file
+            with suppress(OSError):  # fails unless the folder is now empty
                 folder.rmdir()
 
 

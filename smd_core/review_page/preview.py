@@ -42,7 +42,7 @@ class Preview:
             self._held, self._length = [held], len(held)
 
     def finish(self) -> list[Path]:
-        """The pieces in order. Each is named after its samples, so no page plays another's."""
+        """The pieces in order. Each is named by a hash, so a page cannot play another's audio."""
         if self._length:
             self._start(np.concatenate(self._held))
         return [piece.result() for piece in self._pieces]

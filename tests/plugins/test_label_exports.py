@@ -98,7 +98,9 @@ def test_elan_s_export_of_several_files(read):
     [
         (table(elan_rows(ANNOTATIONS, ["msec"], KINDS[:2], 1)), "seconds or milliseconds"),
         (table(elan_rows(ANNOTATIONS, ["PAL"])), "line 1: the start '00:00:00:00' is not a time"),
-        (table(elan_rows(ANNOTATIONS * 2)) + "default\t\tsoon\tx\n", "line 5: the start 'soon'"),
+        (table(elan_rows(ANNOTATIONS)) + "broken off\n", "line 3: the start ''"),
+        (table(elan_rows(ANNOTATIONS[:1])) + "default\t\tsoon\tx\n", "line 2: the start 'soon'"),
+        ("Begin Time - msec\tEnd Time - msec\ttier\n#REF!\t5\ta\n", "line 2: the start '#REF!"),
         ("a.wav\t0.0\t1.0\tspeech\nb.wav\t2.0\t3.0\tmusic\n", "found no row"),
         ("speech\t0.0\t1.0\t0.9\n", "found no row"),
     ],

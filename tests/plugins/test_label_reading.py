@@ -85,6 +85,7 @@ def test_every_spelling_gives_the_same_spans(read, ending, text, encoding, newli
         ("txt", "5\t2\ta\n", "line 1: the end '2' is before the start '5'"),
         ("csv", "start,end,label\n0,2,\n", "line 2: the label is missing"),
         ("txt", "\t1\ta\n1\t2\tb\n", "line 1: the start '' is not"),
+        ("txt", "\t1\t\n1\t2\t\n", "line 1: the start '' is not"),
         ("txt", "about 0\t1\ta\n1\t2\tb\n", "line 1: the start 'about 0' is not"),
         ("txt", "0\t1\ta\n1\t1:75\tb\n", "line 2: the end '1:75' is not"),
         ("txt", "1\t1\ta\n2\t2\tb\n", "only points"),

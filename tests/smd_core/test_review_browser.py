@@ -1,5 +1,6 @@
 """The review page as a person uses it, opened from disk in headless Chromium."""
 
+import io
 import json
 import random
 import shutil
@@ -9,10 +10,12 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from matplotlib.image import imread
 from scipy.signal import correlate
 
 import smd_core as smd
 from smd_core import Span
+from smd_core.labels.downloads import download_stem
 from smd_core.review_page import page_files
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
@@ -195,10 +198,200 @@ def test_a_drag_moves_one_boundary_and_is_one_step_to_undo(visit, make):
     assert saved(tab) == PLAIN
 
 
-def test_a_drag_across_a_span_removes_it(visit, make):
+def test_a_drag_across_a_span_removes_it_and_says_so(visit, make):
     tab = visit(make())
     drag(tab, 10, 5)
+    expect(tab.locator("#notice")).to_contain_text("Removed speech 0:06.0–0:10.0")
     assert saved(tab) == [*PLAIN[:2], (6, 12, "noise")]
+    press(tab, "Control+z")
+    expect(tab.locator("#notice")).to_be_hidden()
+
+
+def test_on_a_long_recording_only_the_selected_span_has_grips(visit, make):
+    spans = [Span(n, n + 30, ("speech", "music")[n % 60 // 30], 0.9) for n in range(0, 10800, 30)]
+    spans[50:54] = [Span(1500, 1620, "noise", 0.5)]
+    with pytest.warns(smd.SmdWarning, match="labels run to"):
+        tab = visit(make(spans))
+    for boundary in range(300, 600, 30):
+        tab.evaluate("review.view.show(0, 2700)")
+        drag(tab, boundary, boundary - 270, duration=2700)
+        assert tab.evaluate("review.view.from") == pytest.approx(270, abs=3)
+    expect(tab.get_by_role("button", name="Undo")).to_be_disabled()
+    tab.evaluate("review.view.show(0, 2700)")
+    drag(tab, 1620, 1560, duration=2700)
+    assert saved(tab)[50] == (1500, pytest.approx(1560, abs=3), "noise")
+
+
+@pytest.mark.parametrize(
+    ("boundary", "to", "shown"), [(6, 4.5, "0:04.00–0:04.50"), (4, 5.5, "0:05.50–0:06.00")]
+)
+def test_a_span_stays_selected_while_its_end_is_dragged_inward(visit, make, boundary, to, shown):
+    tab = visit(make())
+    drag(tab, boundary, to)
+    expect(tab.locator("#selection")).to_contain_text(f"music{shown}")
+
+
+def test_keys_wait_during_a_drag_and_escape_cancels_it(visit, make):
+    tab = visit(make())
+    press(tab, "5", "4", "Control+z")
+    tab.mouse.move(*point(tab, 6))
+    tab.mouse.down()
+    tab.mouse.move(*point(tab, 11), steps=2)
+    press(tab, "Control+z", "s", "1", "Enter", "ArrowRight", "]")
+    tab.mouse.move(*point(tab, 7))
+    expect(tab.locator("#selection")).to_contain_text("silence0:04.00–0:07.00")
+    press(tab, "Escape")
+    tab.mouse.move(*point(tab, 8))
+    tab.mouse.up()
+    press(tab, "Control+Shift+z")
+    assert saved(tab) == [PLAIN[0], (4, 6, "noise"), *PLAIN[2:]]
+
+
+def test_listening_past_the_end_extends_the_same_span(visit, make):
+    tab = visit(make([Span(0, 0.5, "music", 0.5), Span(0.5, 12, "speech", 0.9)]))
+    press(tab, "Space")
+    expect(tab.locator("#position")).to_have_text("0:00.50")
+    expect(tab.get_by_role("button", name="Play")).to_be_visible()
+    press(tab, "Space")
+    expect(tab.locator("#notice")).to_contain_text("Past the selected span")
+    tab.wait_for_function("review.player.position > 0.7")
+    press(tab, "]")
+    (_, end, first), (_, last, second) = saved(tab)
+    assert (first, second, last) == ("music", "speech", 12) and 0.7 <= end <= 5.5
+
+
+def test_space_goes_on_to_the_next_span_after_the_margin(visit, make):
+    tab = visit(make([Span(0, 0.2, "music", 0.5), Span(0.2, 0.4, "noise"), Span(0.4, 12, "x")]))
+    for position in ("0:00.20", "0:00.40"):
+        press(tab, "Space")
+        expect(tab.locator("#position")).to_have_text(position)
+        expect(tab.get_by_role("button", name="Play")).to_be_visible()
+        expect(tab.locator("#selection")).to_contain_text("music")
+    press(tab, "Space")
+    expect(tab.locator("#selection")).to_contain_text("noise")
+
+
+def test_undo_stops_the_span_that_is_playing(visit, make):
+    tab = visit(make())
+    press(tab, "5", "Enter", "Control+z")
+    expect(tab.locator("#selection")).to_contain_text("music0:04.00")
+    expect(tab.get_by_role("button", name="Play")).to_be_visible()
+    assert 4 <= tab.evaluate("review.player.position") <= 6
+
+
+def test_after_any_keys_the_playhead_is_with_the_selected_span(visit, make):
+    spans = [Span(n, n + 12, f"label {n}", 1 - n * 7 % 60 / 100) for n in range(0, 60, 12)]
+    tab, chance = visit(make(spans, seconds=60)), random.Random(1)
+    keys = ["Space", "Enter", *"sbr[]<>>1", "ArrowLeft", "ArrowDown", "Control+z", "Control+y"]
+    for key in chance.choices(keys, k=100):
+        press(tab, key)
+        start, end, position, destination = tab.evaluate("""() => {
+            const { span, player } = review;
+            return [span.start, span.end, player.position, player.destination ?? player.position];
+        }""")
+        assert start - 5 <= position <= destination <= end + 5, key
+
+
+def test_a_button_takes_the_keys_back_from_the_new_label_field(visit, make):
+    tab = visit(make())
+    tab.get_by_label("New label").click()
+    tab.get_by_role("button", name="Zoom in").click()
+    press(tab, "4", "Enter")
+    assert saved(tab)[1] == (4, 6, "noise")
+
+
+def test_enter_goes_to_the_least_confident_span_from_anywhere(visit, make):
+    tab = visit(make())
+    press(tab, "ArrowRight", "ArrowRight", "Enter")
+    expect(tab.get_by_role("option", selected=True)).to_contain_text("50%")
+
+
+def test_without_confidences_enter_goes_on_in_time(visit, make):
+    tab = visit(make([Span(*row) for row in PLAIN]))
+    press(tab, "ArrowRight", "Enter")
+    expect(tab.locator("#selection")).to_contain_text("0:06.00–0:10.00")
+
+
+def test_holding_enter_checks_one_span(visit, make):
+    tab = visit(make())
+    for _ in range(4):
+        tab.keyboard.down("Enter")
+    expect(tab.locator("#progress")).to_have_text("1 checked")
+
+
+def test_the_round_works_with_buttons_alone(visit, make):
+    tab = visit(make())
+    tab.get_by_role("button", name="unlabelled").click()
+    for _ in range(4):
+        tab.get_by_role("button", name="Checked, next").click()
+    expect(tab.locator("#notice")).to_have_text("Every span is checked.")
+    assert saved(tab) == [PLAIN[0], *PLAIN[2:]]
+
+
+def test_shortcuts_work_on_russian_and_french_layouts(visit, make):
+    tab = visit(make())
+    tools = tab.context.new_cdp_session(tab)
+
+    def type_key(key, code, modifiers=0):
+        event = {"type": "keyDown", "key": key, "code": code, "modifiers": modifiers}
+        tools.send("Input.dispatchKeyEvent", event)
+
+    control, shift = 2, 8
+    type_key("Ю", "Period", shift)
+    type_key("х", "BracketLeft")
+    type_key("Ю", "Period", shift)
+    type_key("ы", "KeyS")
+    type_key('"', "Digit3")
+    type_key("à", "Digit0")
+    type_key("я", "KeyZ", control)
+    assert saved(tab)[:3] == [(0, 4.6, "speech"), (4.6, 5.2, "music"), (5.2, 6, "speech+music")]
+
+
+@pytest.mark.parametrize("width", [920, 1024, 1390])
+def test_labels_and_times_are_shown_whole(visit, make, width):
+    spans = [Span(0, 36000, "speech", 0.9), Span(36000, 37000.5, "speech+music", 0.5)]
+    with pytest.warns(smd.SmdWarning, match="labels run to"):
+        tab = visit(make(spans))
+    tab.set_viewport_size({"width": width, "height": 700})
+    expect(tab.get_by_role("option").first).to_contain_text("10:00:00.0–10:16:40.5")
+    cut_short = "cells => cells.filter(c => c.scrollWidth > c.clientWidth).map(c => c.textContent)"
+    assert tab.locator(".name, .number").evaluate_all(cut_short) == []
+
+
+def test_unlabelled_time_is_fainter_than_every_label_in_both_themes(visit, make):
+    labels = ["speech", "music", "speech+music", "noise", "silence"]
+    tab = visit(make([Span(2 * n, 2 * n + 2, label) for n, label in enumerate(labels)]))
+    for theme in ("light", "dark"):
+        tab.emulate_media(color_scheme=theme)
+        pixels = imread(io.BytesIO(tab.screenshot()))[..., :3]
+        box = tab.locator("#overview").bounding_box()
+        row = pixels[round(box["y"] + box["height"] / 2)]
+        card = row[round(box["x"]) - 6]
+        colours = [row[round(box["x"] + box["width"] * (n + 0.5) / 6)] for n in range(6)]
+        *labelled, unlabelled = (np.abs(colour - card).sum() for colour in colours)
+        assert 0.1 < unlabelled < min(labelled)
+
+
+def test_the_browser_keeps_the_name_that_the_page_gives(visit, make, awkward_names):
+    tab = visit(make())
+    for name in awkward_names:
+        tab.evaluate("name => { review.fileName = name }", f"{download_stem(name)}.labels.txt")
+        assert download(tab).suggested_filename == f"{download_stem(name)}.labels.txt"
+        tab.reload()  # Chromium drops the eleventh download in a second
+
+
+def test_a_download_beside_the_old_labels_is_what_clips_are_cut_by(visit, make, cli, tmp_path):
+    page, labels = make(name="Episode 12: What now?"), tmp_path / "labels"
+    recording = tmp_path / "Episode 12: What now?.wav"
+    assert cli("segment", recording, "-p", "med", "-o", labels).returncode == 0
+    tab = visit(page)
+    name_label(tab, "jingle")
+    file = download(tab)
+    expect(tab.locator("#status")).to_contain_text(file.suggested_filename)
+    file.save_as(labels / file.suggested_filename.replace(".txt", " (1).txt"))
+    result = cli("clips", recording, "--spans", labels, "-o", tmp_path / "corpus")
+    assert result.returncode == 0 and "latest download" in result.stderr
+    assert list((tmp_path / "corpus" / "jingle").iterdir())
 
 
 def test_splits_and_trims_at_the_playhead(visit, make):

@@ -146,3 +146,15 @@ smd_core.cli.main()
     command = [sys.executable, "-c", script, "review", "long.wav", "-p", "med", "-o", "page.html"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert int(result.stdout.split()[-1]) < 100
+
+
+def test_the_download_keeps_the_suffix_where_the_stem_is_not_enough(show, tmp_path):
+    def download(**options):
+        smd.review(show, tmp_path / "page.html", PIPELINE, **options)
+        return recording_in(tmp_path / "page.html")["fileName"]
+
+    (tmp_path / "show.wav.labels.txt").write_text("1\t2\tspeech\n")
+    assert download() == "show.labels.txt"
+    assert download(spans=tmp_path) == "show.wav.labels.txt"
+    (tmp_path / "show.mp3").touch()
+    assert download() == "show.wav.labels.txt"

@@ -1,13 +1,7 @@
 // The keys and buttons.
 
 function attachCommands(review) {
-  const { spans, view, player, queue, labels } = review;
-  const travel = (step) => () => {
-    const edit = step();
-    if (!edit) return;
-    review.edited(edit.after[0].start);
-    view.reveal(review.span);
-  };
+  const { spans, view, player, pointer, queue, labels } = review;
   const zoom = (factor) => () => {
     const centre = view.from + view.length / 2;
     view.zoom(factor, view.contains(player.position) ? player.position : centre);
@@ -16,9 +10,10 @@ function attachCommands(review) {
 
   const buttons = {
     play: () => review.togglePlay(),
-    split: () => review.splitAt(player.position),
-    undo: travel(() => spans.undo()),
-    redo: travel(() => spans.redo()),
+    next: () => review.checkAndGoOn(),
+    split: () => review.split(),
+    undo: () => review.undo(),
+    redo: () => review.redo(),
     save: () => review.save(),
     "zoom-in": zoom(1 / 2),
     "zoom-out": zoom(2),
@@ -27,11 +22,7 @@ function attachCommands(review) {
 
   const keys = {
     " ": buttons.play,
-    enter: () => {
-      spans.check(review.selected);
-      review.edited();
-      review.visit(queue.nextUnchecked(review.selected));
-    },
+    enter: buttons.next,
     arrowdown: () => review.visit(queue.neighbour(review.selected, 1)),
     arrowup: () => review.visit(queue.neighbour(review.selected, -1)),
     arrowright: () => review.visit(review.selected + 1),
@@ -40,8 +31,8 @@ function attachCommands(review) {
     ".": nudge(0.002),
     "<": nudge(-0.05),
     ">": nudge(0.05),
-    "[": () => review.startAt(player.position),
-    "]": () => review.endAt(player.position),
+    "[": () => review.startHere(),
+    "]": () => review.endHere(),
     s: buttons.split,
     r: () => review.visit(review.selected),
     b: () => review.playBoundary(),
@@ -57,36 +48,50 @@ function attachCommands(review) {
     keys[key] = () => labels.all[key - 1] && review.relabel(labels.all[key - 1]);
   }
 
+  // Holding a key repeats only these commands. Others would check or cut spans that nobody heard.
+  const repeating = new Set([buttons.undo, buttons.redo]);
+  for (const key of [...",.<>+-", "arrowdown", "arrowup", "arrowright", "arrowleft"]) {
+    repeating.add(keys[key]);
+  }
+
   function commandFor(event) {
-    const key = event.key.toLowerCase();
+    const key = keyName(event);
     // Many keyboards type brackets with AltGr, which Windows reports as Ctrl+Alt, or with Option.
-    if (event.altKey) return "[]".includes(key) && keys[key];
+    if (event.altKey) return "[]".includes(event.key) && keys[event.key];
     const control = event.ctrlKey || event.metaKey;
     if (control && key === "s") return buttons.save;
-    if (event.target.matches("input")) return key === "escape" && (() => event.target.blur());
+    if (event.target.matches("input")) return key === "escape" && leaveNaming;
     if (control) return { z: event.shiftKey ? buttons.redo : buttons.undo, y: buttons.redo }[key];
-    if (event.target.matches("button") && [" ", "enter"].includes(key)) return;
+    // Space and Enter press the button that has the focus, but only once.
+    if (event.target.matches("button") && [" ", "enter"].includes(key) && !event.repeat) return;
     return keys[key];
   }
 
+  function leaveNaming() {
+    byId("naming").reset();
+    document.activeElement.blur();
+  }
+
   addEventListener("keydown", (event) => {
+    if (event.key === "Escape") pointer.cancel();
     const command = commandFor(event);
     if (!command) return;
     event.preventDefault();
-    command();
+    if (!pointer.pressed && (!event.repeat || repeating.has(command))) command();
   });
 
   for (const [id, command] of Object.entries(buttons)) byId(id).onclick = command;
-  // A clicked button takes no focus, so Space and Enter keep their meaning.
+  // After a click on a button nothing has the focus, so that every key is a shortcut.
   addEventListener("mousedown", (event) => {
-    if (event.target.closest("button")) event.preventDefault();
+    if (!event.target.closest("button")) return;
+    event.preventDefault();
+    leaveNaming();
   });
 
   byId("naming").onsubmit = (event) => {
     event.preventDefault();
     const label = labels.spelt(byId("new-label").value);
     if (label) review.relabel(label);
-    event.target.reset();
-    byId("new-label").blur();
+    leaveNaming();
   };
 }

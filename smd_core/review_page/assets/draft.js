@@ -1,7 +1,10 @@
 // Keeps the edits in the browser between visits.
 
 class Draft {
-  /** `identity` stands for this audio with these spans: all pages on a disk may share storage. */
+  /**
+   * `identity` names this audio with these spans, because all pages on a disk may share storage.
+   * When another tab edits them, `onOtherTab` gets a function that loads those edits.
+   */
   constructor(identity, spans, onOtherTab) {
     this.key = `smd review ${identity}`;
     this.spans = spans;
@@ -9,9 +12,7 @@ class Draft {
     this.kept = true;
     this.#load();
     addEventListener("storage", ({ key }) => {
-      if (key !== this.key) return;
-      this.#load();
-      onOtherTab();
+      if (key === this.key) onOtherTab(() => this.#load());
     });
     addEventListener("beforeunload", (event) => {
       if (!this.kept && this.unsaved) event.preventDefault();

@@ -26,6 +26,8 @@ function clock(time, decimals = 0) {
   return `${lead}:${padded(whole % 60)}${fraction ? `.${fraction}` : ""}`;
 }
 
+const times = ({ start, end }, decimals) => `${clock(start, decimals)}–${clock(end, decimals)}`;
+
 const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
 /** Empty a canvas, and return a context that draws sharply in CSS pixels. */

@@ -3,6 +3,11 @@
 class Labels {
   static shown = (label) => (label === UNLABELLED ? "unlabelled" : label);
 
+  /** An element with the label's name. Its tooltip shows a name that is too long for it. */
+  static named(tag, label) {
+    return Object.assign(element(tag, "name", Labels.shown(label)), { title: Labels.shown(label) });
+  }
+
   constructor({ colours, spareColours }, onChoose) {
     Object.assign(this, { given: new Map(colours), spare: spareColours, onChoose });
     this.colours = this.given;
@@ -13,10 +18,11 @@ class Labels {
   }
 
   colour(label) {
-    return this.colours.get(label) ?? "#cfd2d4";
+    // Unlabelled time is a translucent grey, which is faint in both themes.
+    return this.colours.get(label) ?? "#80889061";
   }
 
-  /** Typed text as a label: an existing one, unless more than case and spacing differ. */
+  /** The label for typed text: an existing one if only case and spacing differ. */
   spelt(text) {
     const plain = (label) => label.normalize().trim().replace(/\s+/g, " ");
     const same = (label) => plain(label).toLowerCase() === plain(text).toLowerCase();
@@ -42,9 +48,10 @@ class Labels {
   }
 
   drawButtons(current) {
-    const buttons = this.all.map((label, index) => {
-      const button = this.tinted(label, "button", element("span", "name", label));
-      if (index < 9) button.append(element("kbd", "", index + 1));
+    const buttons = [...this.all, UNLABELLED].map((label, index) => {
+      const button = this.tinted(label, "button", Labels.named("span", label));
+      const key = label === UNLABELLED ? 0 : index + 1;
+      if (key <= 9) button.append(element("kbd", "", key));
       button.ariaPressed = label === current;
       button.onclick = () => this.onChoose(label);
       return button;
@@ -59,7 +66,7 @@ class Labels {
       return this.tinted(
         label,
         "tr",
-        element("td", "name", Labels.shown(label)),
+        Labels.named("td", label),
         element("td", "", bar(share)),
         element("td", "number", clock(totals.get(label), 1)),
         element("td", "number quiet", percent(share)),

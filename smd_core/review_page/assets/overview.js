@@ -4,7 +4,7 @@ class Overview {
   constructor({ spans, view, labels }) {
     Object.assign(this, { spans, view, labels, box: byId("overview") });
     const look = (event) => {
-      // Showing everything leaves nothing to move, so a click then zooms in.
+      // While the whole recording is in view, a click zooms in.
       const length = view.length < spans.duration ? view.length : spans.duration / 8;
       view.centre((event.offsetX / this.box.clientWidth) * spans.duration, length);
     };

@@ -21,6 +21,11 @@ class Player {
     return zero === undefined ? from : clamp(this.#context.currentTime - zero, from, to);
   }
 
+  /** The time at which playing will stop. */
+  get destination() {
+    return this.#run?.to;
+  }
+
   /** Stop, and leave the playhead at `time`. */
   stop(time = this.position) {
     this.#run?.sources.forEach((source) => source.stop());
@@ -49,7 +54,7 @@ class Player {
       const buffer = await this.preview.buffer(index);
       if (this.#run !== run) return;
       run.zero ??= this.#context.currentTime + Player.LEAD - time;
-      // A slow disk makes a pause, and never shifts the audio against the playhead.
+      // If a piece is decoded late, the playhead waits with the audio.
       run.zero = Math.max(run.zero, this.#context.currentTime - time);
       const end = Math.min(this.preview.endOf(index), run.to);
       const source = new AudioBufferSourceNode(this.#context, { buffer });

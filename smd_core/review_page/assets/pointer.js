@@ -1,66 +1,95 @@
 // What the mouse, pen or finger does on the trace: play, pan, zoom and drag a boundary.
 
-function attachPointer(review) {
-  const GRIP = 6;
-  const { trace, spans, view } = review;
-  let press;
+class Pointer {
+  static REACH = 6; // pixels on each side of a grip
 
-  /** The index of the span whose start is under the pointer, if there is room to grab it. */
-  function boundaryAt(x) {
-    const index = spans.indexAt(trace.timeAt(x));
-    const [left, right] = [trace.x(spans.list[index].start), trace.x(spans.list[index].end)];
-    const grip = Math.min(GRIP, (right - left) / 3);
-    if (right - left < 3) return;
-    if (x - left <= grip && index > 0) return index;
-    if (right - x <= grip && index + 1 < spans.list.length) return index + 1;
+  #press;
+
+  constructor(review) {
+    const { trace, spans, view } = review;
+    Object.assign(this, { review, trace, spans, view });
+    trace.box.onpointerdown = (event) => this.#down(event);
+    trace.box.onpointermove = (event) => this.#move(event);
+    trace.box.onpointerup = (event) => this.#up(event);
+    trace.box.onpointercancel = trace.box.onlostpointercapture = () => this.cancel();
+    trace.box.onwheel = (event) => this.#wheel(event);
   }
 
-  function dragBoundary(time) {
-    while (spans.done.length > press.edits) spans.undo(); // One drag is one edit.
-    const origin = spans.list[press.boundary].start;
-    spans.moveBoundary(press.boundary, time);
-    review.selected = spans.indexAt(origin);
-    review.redraw("trace");
+  get pressed() {
+    return Boolean(this.#press);
   }
 
-  trace.box.onpointerdown = ({ button, offsetX: x, pointerId }) => {
-    if (button !== 0) return;
-    trace.box.setPointerCapture(pointerId);
-    press = { x, from: view.from, boundary: boundaryAt(x), edits: spans.done.length };
-  };
+  /** End a press, and put back the boundary that it was dragging. */
+  cancel() {
+    const press = this.#press;
+    this.#press = undefined;
+    if (!press?.history) return;
+    this.spans.rewind(press.history);
+    this.review.showEdit(press.grip.span);
+  }
 
-  trace.box.onpointermove = ({ offsetX: x }) => {
+  /** The grip under the pointer: its `boundary`, and the `span` whose start or end is dragged. */
+  #gripAt(x, y) {
+    const { selected } = this.review;
+    const offset = (boundary) => x - this.trace.x(this.spans.list[boundary].start);
+    const near = (boundary) => Math.abs(offset(boundary)) <= Pointer.REACH;
+    const boundary = this.trace.grips(selected).find(near);
+    if (boundary === undefined || y > this.trace.bottom) return;
+    if (selected === boundary || selected === boundary - 1) return { boundary, span: selected };
+    return { boundary, span: offset(boundary) < 0 ? boundary - 1 : boundary };
+  }
+
+  #down({ button, offsetX: x, offsetY: y, pointerId }) {
+    if (button !== 0 || this.#press) return;
+    this.trace.box.setPointerCapture(pointerId);
+    this.#press = { x, pointerId, from: this.view.from, grip: this.#gripAt(x, y) };
+  }
+
+  #move({ offsetX: x, offsetY: y, pointerId }) {
+    const press = this.#press;
     if (!press) {
-      trace.box.style.cursor = boundaryAt(x) ? "col-resize" : "pointer";
+      this.trace.box.style.cursor = this.#gripAt(x, y) ? "col-resize" : "pointer";
       return;
     }
+    if (pointerId !== press.pointerId) return;
     press.dragged ||= Math.abs(x - press.x) > 2;
     if (!press.dragged) return;
-    if (press.boundary) dragBoundary(trace.timeAt(x));
-    else view.show(press.from + ((press.x - x) / trace.width) * view.length);
-  };
+    if (press.grip) this.#dragBoundary(press, this.trace.timeAt(x));
+    else this.view.show(press.from + ((press.x - x) / this.trace.width) * this.view.length);
+  }
 
-  trace.box.onpointerup = ({ offsetX: x, offsetY: y }) => {
-    if (!press || press.dragged) return;
+  /** Each move replaces the one before, so that a whole drag is one edit. */
+  #dragBoundary(press, time) {
+    const { boundary, span } = press.grip;
+    this.spans.rewind((press.history ??= this.spans.mark()));
+    const edit = this.spans.moveBoundary(boundary, time, span);
+    this.review.player.stop();
+    this.review.showEdit(edit ? Spans.subject(edit) : span, edit);
+  }
+
+  #up({ offsetX: x, offsetY: y, pointerId }) {
+    const { review, trace } = this;
+    const press = this.#press;
+    if (pointerId !== press?.pointerId) return;
+    this.#press = undefined;
+    if (press.history) review.draft.keep();
+    if (press.dragged) return;
     const time = trace.timeAt(x);
-    review.select(spans.indexAt(time));
+    review.select(this.spans.indexAt(time));
     if (y > trace.bottom) review.player.stop(time);
     else review.player.play(y < Trace.BAND ? review.span.start : time, review.span.end);
-  };
+  }
 
-  trace.box.onlostpointercapture = () => {
-    if (press?.dragged && press.boundary) review.edited();
-    press = undefined;
-  };
-
-  trace.box.onwheel = (event) => {
-    event.preventDefault();
+  #wheel(event) {
+    const { trace, view } = this;
     const { deltaX, deltaY, shiftKey, ctrlKey, offsetX } = event;
+    event.preventDefault();
+    if (this.#press) return;
     if (shiftKey || Math.abs(deltaX) > Math.abs(deltaY)) {
       view.show(trace.timeAt(deltaX || deltaY));
     } else {
       const speed = ctrlKey ? 0.01 : 0.002; // A pinch on a touchpad comes as small steps with Ctrl.
       view.zoom(Math.exp(clamp(deltaY * speed, -0.5, 0.5)), trace.timeAt(offsetX));
     }
-  };
+  }
 }

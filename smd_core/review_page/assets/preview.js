@@ -10,7 +10,7 @@ class Preview {
     this.decoder = new OfflineAudioContext(1, 1, 48000);
   }
 
-  /** Pieces take over mid-overlap, away from the codec's rough first and last milliseconds. */
+  /** Playing changes pieces mid-overlap, because the codec distorts each piece's two ends. */
   indexAt(time) {
     return clamp(Math.floor((time - this.overlap / 2) / this.seconds), 0, this.pieces.length - 1);
   }

@@ -8,7 +8,7 @@ class Queue {
     this.box.onscroll = () => review.redraw("queue");
   }
 
-  /** A corrected span keeps the model's confidence, and so its place. */
+  /** A corrected span keeps the model's confidence, so it does not move in the list. */
   sort() {
     const { list } = this.review.spans;
     const confidences = list.map((span) => span.confidence ?? 1);
@@ -24,11 +24,15 @@ class Queue {
     return this.order[this.order.indexOf(index) + rows];
   }
 
-  /** The index of the next span that is not checked, going round from the last to the first. */
-  nextUnchecked(index) {
-    const row = this.order.indexOf(index);
-    const unchecked = (other) => !this.review.spans.list[other].checked;
-    return this.order.slice(row + 1).find(unchecked) ?? this.order.find(unchecked);
+  /**
+   * The index of the least confident span that is not checked. Of equally confident ones it is the
+   * first after span `index`, so that spans without confidences are visited in time order.
+   */
+  nextUnchecked(index = -1) {
+    const unchecked = this.order.filter((other) => !this.review.spans.list[other].checked);
+    const least = this.sortedBy[unchecked[0]];
+    const later = unchecked.find((other) => other > index && this.sortedBy[other] === least);
+    return later ?? unchecked[0];
   }
 
   scrollTo(index) {
@@ -50,9 +54,9 @@ class Queue {
       label,
       "div",
       element("span", "", checked ? "✓" : ""),
-      element("span", "name", Labels.shown(label)),
-      element("span", "number", clock(start, 1)),
-      element("span", "number quiet", `${(end - start).toFixed(1)} s`),
+      Labels.named("span", label),
+      element("span", "number", times({ start, end }, 1)),
+      element("span", "number quiet", `${(end - start).toFixed(end - start < 100 ? 1 : 0)} s`),
     );
     if (confidence !== null) {
       row.append(bar(confidence), element("span", "number", percent(confidence)));

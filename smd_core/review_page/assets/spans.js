@@ -2,7 +2,7 @@
 
 const UNLABELLED = "";
 const SHORTEST_SPAN = 0.01;
-// Where a correction leaves two alike spans touching, they are saved as one. Other cuts stay.
+// A corrected span is saved as one with a neighbour of the same label. Other boundaries are kept.
 const JOINS = { joinsPrevious: true, joinsNext: true };
 
 class Spans {
@@ -27,34 +27,58 @@ class Spans {
     return low;
   }
 
+  /** The index of the span that an edit was made for, with the edit applied or taken back. */
+  static subject({ index, offset = 0, before, after }, applied = true) {
+    return index + Math.min(offset, (applied ? after : before).length - 1);
+  }
+
+  // Each of the next four returns its edit, or nothing if there was nothing to change.
+
   check(index) {
-    if (!this.list[index].checked) this.#edit(index, 1, [{ ...this.list[index], checked: true }]);
+    const span = this.list[index];
+    if (!span.checked) return this.#edit(index, 1, [{ ...span, checked: true }]);
   }
 
   relabel(index, label) {
-    if (label === this.list[index].label) this.check(index);
-    else this.#edit(index, 1, [{ ...this.list[index], ...JOINS, label, checked: true }]);
+    if (label === this.list[index].label) return this.check(index);
+    return this.#edit(index, 1, [{ ...this.list[index], ...JOINS, label, checked: true }]);
   }
 
-  split(time) {
-    const index = this.indexAt(time);
+  split(index, time) {
     const span = this.list[index];
     if (Math.min(time - span.start, span.end - time) < SHORTEST_SPAN) return;
-    this.#edit(index, 1, [
-      { ...span, end: time, joinsNext: false },
-      { ...span, start: time, joinsPrevious: false },
-    ]);
+    const left = { ...span, end: time, joinsNext: false };
+    const right = { ...span, start: time, joinsPrevious: false };
+    return this.#edit(index, 1, [left, right], { offset: 1 });
   }
 
-  /** Move the start of span `index` to `time`. A span that is left with no time goes. */
-  moveBoundary(index, time) {
+  /**
+   * Move the start of span `index` to `time`. `subject` is that span or the one before it.
+   * A span that is left with no time is removed, and the edit holds it as `removed`.
+   */
+  moveBoundary(index, time, subject) {
     const [left, right] = [this.list[index - 1], this.list[index]];
     if (!left || !right || time === right.start) return;
+    const offset = subject - (index - 1);
+    const edit = (after, removed) => this.#edit(index - 1, 2, after, { offset, removed });
     if (time < left.start + SHORTEST_SPAN) {
-      this.#edit(index - 1, 2, [{ ...right, start: left.start, joinsPrevious: true }]);
-    } else if (time > right.end - SHORTEST_SPAN) {
-      this.#edit(index - 1, 2, [{ ...left, end: right.end, joinsNext: true }]);
-    } else this.#edit(index - 1, 2, [{ ...left, end: time }, { ...right, start: time }]);
+      return edit([{ ...right, start: left.start, joinsPrevious: true }], left);
+    }
+    if (time > right.end - SHORTEST_SPAN) {
+      return edit([{ ...left, end: right.end, joinsNext: true }], right);
+    }
+    return edit([{ ...left, end: time }, { ...right, start: time }]);
+  }
+
+  /** The present point in the history, for `rewind`. */
+  mark() {
+    return { edits: this.done.length, undone: [...this.undone] };
+  }
+
+  /** Go back to a mark, as if the later edits had never been made. */
+  rewind({ edits, undone }) {
+    while (this.done.length > edits) this.undo();
+    this.undone = [...undone];
   }
 
   /** Take back the latest edit. Returns it, if there was one. */
@@ -72,7 +96,7 @@ class Spans {
     return edit;
   }
 
-  /** Take up the history of an earlier visit, or of another tab. */
+  /** Replace the history with that of an earlier visit or another tab. */
   restore({ done, undone }) {
     while (this.undo());
     done.forEach((edit) => this.#apply(edit));
@@ -87,7 +111,7 @@ class Spans {
     return totals;
   }
 
-  /** What to paint on `width` pixels: the spans or, where they crowd, each pixel's main label. */
+  /** What to paint on `width` pixels: the spans, or each pixel's main label if they are many. */
   runs(from, to, width) {
     const [first, last] = [this.indexAt(from), this.indexAt(to)];
     if (last - first < width) return this.list.slice(first, last + 1);
@@ -123,9 +147,11 @@ class Spans {
     return main;
   }
 
-  #edit(index, count, after) {
-    this.#apply({ index, before: this.list.slice(index, index + count), after });
+  #edit(index, count, after, notes) {
+    const edit = { index, before: this.list.slice(index, index + count), after, ...notes };
+    this.#apply(edit);
     this.undone = [];
+    return edit;
   }
 
   #apply(edit) {

@@ -4,6 +4,8 @@ class Trace {
   static BAND = 26;
   static RULER = 20;
   static FLOOR_DB = -80;
+  static NARROWEST_GRIPPED = 16; // pixels of the selected span
+  static NARROWEST_OTHER = 32; // pixels of any other
   static TICKS = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 
   constructor({ spans, view, labels, levels }) {
@@ -19,6 +21,22 @@ class Trace {
     return this.view.from + (x / this.width) * this.view.length;
   }
 
+  /**
+   * The boundaries that can be dragged, each as the index of the span that starts there. They are
+   * the selected span's, because elsewhere a drag pans. With the whole recording in view there is
+   * nothing to pan, so the boundaries between wide spans count too.
+   */
+  grips(selected) {
+    const { list, duration } = this.spans;
+    const pixels = (index) => this.x(list[index].end) - this.x(list[index].start);
+    const grips = new Set();
+    if (pixels(selected) >= Trace.NARROWEST_GRIPPED) grips.add(selected).add(selected + 1);
+    for (let index = 1; index < list.length && this.view.length === duration; index++) {
+      if (Math.min(pixels(index - 1), pixels(index)) >= Trace.NARROWEST_OTHER) grips.add(index);
+    }
+    return [...grips].filter((index) => index > 0 && index < list.length);
+  }
+
   draw(selected) {
     const { context, width, height } = freshContext(this.box.querySelector("canvas"));
     Object.assign(this, { context, width, bottom: height - Trace.RULER });
@@ -30,10 +48,11 @@ class Trace {
     this.#drawBand(boxes);
     this.#drawRuler();
     this.#drawDecibels();
-    const { left, size } = this.#edges(selected);
+    const { left, size } = this.#edges(this.spans.list[selected]);
     context.strokeStyle = themeColour("ink");
     context.lineWidth = 1.5;
     context.strokeRect(left, 0.75, size, this.bottom - 0.75);
+    this.grips(selected).forEach((index) => this.#drawGrip(this.spans.list[index].start));
   }
 
   drawPlayhead(time) {
@@ -84,6 +103,16 @@ class Trace {
       context.fillStyle = ink;
       if (context.measureText(text).width < size - 12) context.fillText(text, left + 8, 12);
     }
+  }
+
+  #drawGrip(time) {
+    const { context } = this;
+    const [x, middle] = [Math.round(this.x(time)), (Trace.BAND + this.bottom) / 2];
+    context.fillStyle = themeColour("card");
+    context.beginPath();
+    context.roundRect(x - 4, middle - 14, 8, 28, 4);
+    context.fill();
+    context.stroke();
   }
 
   #drawRuler() {

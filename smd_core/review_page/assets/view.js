@@ -2,7 +2,7 @@
 
 class View {
   static NARROWEST = 0.5;
-  static ROOMY = 90; // seconds; in a view up to this long, even a short span is seen
+  static ROOMY = 90; // seconds; a view up to this long is not zoomed in for a short span
 
   constructor(duration, onChange) {
     Object.assign(this, { duration, onChange, from: 0, length: duration });
