@@ -42,14 +42,13 @@ def labels_named(base: Path, registry: Registry) -> Path | None:
     chosen = _choose(found, downloaded, base, registry) if found else None
     _refuse_renamed(base, found[chosen] if chosen else None, registry)
     if chosen:
-        _warn_of_namesake(base, chosen, registry)
+        _warn_of_namesakes(base, chosen, registry)
     return chosen
 
 
 def _candidates(base: Path, registry: Registry) -> tuple[list[Path], list[Path]]:
     """The files that are named after `base`, and those with a download's name, the latest last."""
-    readable = tuple(ending for ending, format in endings(registry).items() if format.read)
-    names = _names_by_stem(base.parent, readable)
+    names = _names_by_stem(base.parent, registry)
     stem = normalize("NFC", base.name)
     own = {name for name in names.get(stem, ()) if not downloads.download_number(name)}
     downloaded = {*names.get(stem, ()), *names.get(downloads.download_stem(stem), ())} - own
@@ -94,17 +93,27 @@ def _refuse_renamed(base: Path, spans: list[Span] | None, registry: Registry) ->
             )
 
 
-def _warn_of_namesake(base: Path, chosen: Path, registry: Registry) -> None:
-    """A newer show.labels.txt may hold corrections for show.mp3, or the labels of show.wav."""
-    if not is_audio(base, registry):
-        return
-    for path in _possible_downloads(base.with_suffix(""), registry):
-        if _changed(path) > _changed(chosen):
-            message = (
-                f"using {chosen} for {base.name}; if the newer {path.name} "
-                f"is meant for that recording, rename it to {base.name}{downloads.ENDING}"
-            )
-            warnings.warn(message, SmdWarning, stacklevel=3)
+def _warn_of_namesakes(base: Path, chosen: Path, registry: Registry) -> None:
+    """Warn of a newer file whose name differs only by an audio suffix.
+
+    Of show.labels.txt and show.mp3.labels.txt, either may correct the other, or they may belong
+    to two recordings.
+    """
+    if is_audio(base, registry):
+        namesakes = [base.stem]
+    else:
+        listed = _names_by_stem(base.parent, registry)
+        readers = registry.all("reader").values()
+        names = {base.name + suffix for reader in readers for suffix in reader.thing.suffixes}
+        namesakes = [name for name in names if downloads.download_stem(name) in listed]
+    for name in namesakes:
+        for path in _possible_downloads(base.with_name(name), registry):
+            if _changed(path) > _changed(chosen):
+                message = (
+                    f"using {chosen}; if the newer {path.name} is meant for the same recording, "
+                    f"rename it to {base.name}{downloads.ENDING}"
+                )
+                warnings.warn(message, SmdWarning, stacklevel=3)
 
 
 def _possible_downloads(base: Path, registry: Registry) -> list[Path]:
@@ -135,12 +144,13 @@ def _same(these: list[Span], those: list[Span]) -> bool:
     )
 
 
-def _names_by_stem(folder: Path, endings: tuple[str, ...]) -> dict[str, list[str]]:
+def _names_by_stem(folder: Path, registry: Registry) -> dict[str, list[str]]:
     if not folder.is_dir():
         return {}
+    readable = tuple(ending for ending, format in endings(registry).items() if format.read)
     changed = folder.stat().st_mtime
     settled = abs(time.time() - changed) > CLOCK_TICK
-    return (_listing if settled else _listing.__wrapped__)(folder.absolute(), endings, changed)
+    return (_listing if settled else _listing.__wrapped__)(folder.absolute(), readable, changed)
 
 
 @functools.lru_cache(maxsize=16)

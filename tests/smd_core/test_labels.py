@@ -7,6 +7,7 @@ import smd_core as smd
 from smd_core import Span
 from smd_core.labels import find_labels, overlaps, usual_spelling, write_labels
 from smd_core.labels.downloads import download_stem
+from smd_core.labels.lookup import labels_named
 from smd_core.registry import as_registry
 
 SPANS = [
@@ -281,3 +282,11 @@ def test_a_newer_file_without_the_recording_s_suffix_is_mentioned(tmp_path):
     dated(tmp_path / "show.labels.txt", 3, CORRECTED)
     with pytest.warns(smd.SmdWarning, match=r"the newer show\.labels\.txt"):
         assert find(tmp_path / "show.mp3") == path
+
+
+@pytest.mark.parametrize("name", ["show", AWKWARD])
+def test_a_newer_download_with_a_suffix_is_mentioned(tmp_path, name):
+    path = dated(tmp_path / f"{name}.labels.txt", 1)
+    dated(tmp_path / f"{download_stem(name + '.wav')}.labels.txt", 2, CORRECTED)
+    with pytest.warns(smd.SmdWarning, match=r"the newer .*\.wav\."):
+        assert labels_named(tmp_path / name, as_registry()) == path
