@@ -187,13 +187,11 @@ class Ledger:
             self.write(record, outputs.staging)
         return Committed(record, [f"{self.folder / p} was edited and is kept" for p in edited])
 
-    def settle(self, record: Record, staging: Path) -> Record:
+    def settle(self, key: str, staging: Path) -> None:
         """Finish a commit that was stopped. The new files that it had not placed are missing."""
-        if not record.replaces:
-            return record
-        with Outputs(staging) as nothing:
-            settled = replace(record, entry=replace(record.entry, settled=True), replaces={})
-            return self.commit(settled, nothing).record
+        if (record := self.read(key)) and record.replaces:
+            entry = replace(record.entry, settled=True)
+            self.commit(replace(record, entry=entry, replaces={}), Outputs(staging))
 
     def _wrote(self, record: Record, path: str, found: str | None) -> bool:
         """Whether `found` is smd's own file or none. A label file may be emptied on purpose."""

@@ -64,8 +64,7 @@ class ClipTask(Task):
         """What the corpus holds of the job's content, which may be nothing yet."""
         store, one = Store(self.ledger.folder), job.input
         key = key_of(one.digest)
-        if record := self.ledger.read(key):
-            self.ledger.settle(record, self.staging)
+        self.ledger.settle(key, self.staging)
         entry = Entry(key, f"{slug(one)}_{key}", one.digest, one.excerpt(), (one.place,))
         holding = store.find(key) or format_1.adopt(job, entry, self.needs.recipe, self.staging)
         return holding or Holding(entry, State(self.needs.recipe.cut))

@@ -80,7 +80,7 @@ class Run:
         Return False if another run has changed the recipe meanwhile.
         """
         folder, recipe, saved = self._store.folder, self._recipe, self._saved
-        missing = self._store.missing(self._entries)
+        missing = self._missing = self._store.missing(self._entries)
         failures = self._survey(recordings, set(missing))
         is_new_recipe = saved is None or not saved.says(recipe)
         self._has_work = (
@@ -240,7 +240,13 @@ class Run:
                     take_in_edits(store, self._workspace.path)
                     entries = store.entries()
                 self._recipe.save(entries, self._workspace.path)
-                manifests = self._manifests(entries, store.missing(entries))
+                whole = {
+                    entry.key: entry.summary["revision"]
+                    for entry in self._entries
+                    if entry.settled and entry.key not in self._missing
+                }
+                doubtful = (e for e in entries if whole.get(e.key) != e.summary["revision"])
+                manifests = self._manifests(entries, store.missing_of(doubtful))
                 self._batch.failures += manifests.write(self._workspace.path)
             except InputError as error:
                 self._batch.failures.append(str(error))

@@ -3,10 +3,11 @@
 import json
 import os
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -109,10 +110,13 @@ class Holding:
             count, seconds = totals.get(clip.label, (0, 0.0))
             totals[clip.label] = [count + 1, round(seconds + clip.duration, 6)]
         files = list(dict.fromkeys(clip.file for clip in self.clips if clip.file))
+        checksums: dict[str, int] = {}
+        for folder, paths in groupby(sorted(files), lambda path: path.partition("/")[0]):
+            checksums |= _checksums(folder, (path.partition("/")[2].encode() for path in paths))
         state = replace(
             self.state,
             totals=totals,
-            checksums=dict(_checksums(file.rpartition("/")[::2] for file in files)),
+            checksums=checksums,
             last_file=files[-1] if files else None,
             has_offsets=any(clip.file is None for clip in self.clips),
             aside=len(self.set_aside()),
@@ -168,14 +172,13 @@ class Store:
 
         No other run may be at work.
         """
-        current = {entry.key for entry in self.entries()}
-        for entry in self.ledger.entries():
-            if entry.key not in current:
+        entries = self.ledger.entries()
+        adopted = {entry.name for entry in entries if entry.digest}
+        for entry in entries:
+            if not entry.digest and entry.name in adopted:
                 self.ledger.path(entry.key).unlink()
-            elif (not entry.settled or "cut" not in entry.summary) and (
-                record := self.ledger.read(entry.key)
-            ):
-                self.ledger.settle(record, staging)
+            elif not entry.settled or "cut" not in entry.summary:
+                self.ledger.settle(entry.key, staging)
                 self.write(self.read(entry), staging)
 
     def missing(self, entries: Sequence[Entry]) -> dict[str, set[str]]:
@@ -183,26 +186,26 @@ class Store:
 
         It lists the folders, and opens only the records whose files' names do not add up.
         """
-        ends = {f".{last.rpartition('.')[2]}" for e in entries if (last := e.summary["last_file"])}
+        last_files = [last for entry in entries if (last := entry.summary["last_file"])]
+        ends = tuple({f".{last.rpartition('.')[2]}".encode() for last in last_files})
         folders = {group.partition("/")[0] for e in entries for group in e.summary["checksums"]}
-        found = _checksums(self._listing(folders, tuple(ends)))
-        missing = {}
-        for entry in entries:
-            state = entry.summary
-            adds_up = all(found[group] == sum for group, sum in state["checksums"].items())
-            # A power cut may leave the files that were written last empty.
-            if adds_up and (not state["last_file"] or self.ledger.has(state["last_file"])):
-                continue
-            if (record := self.ledger.read(entry.key)) and (gone := self.ledger.missing(record)):
-                missing[entry.key] = gone
-        return missing
-
-    def _listing(self, folders: Iterable[str], ends: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        found: dict[str, int] = {}
         for folder in folders:
             with suppress(FileNotFoundError, NotADirectoryError):
-                for file in os.scandir(self.folder / folder):
-                    if file.name.endswith(ends):
-                        yield folder, file.name
+                names = (file.name for file in os.scandir(os.fsencode(self.folder / folder)))
+                found |= _checksums(folder, (name for name in names if name.endswith(ends)))
+
+        def looks_whole(state: dict[str, Any]) -> bool:
+            # A power cut may leave the files that were written last empty.
+            is_written = not state["last_file"] or self.ledger.has(state["last_file"])
+            return is_written and state["checksums"].items() <= found.items()
+
+        return self.missing_of(entry for entry in entries if not looks_whole(entry.summary))
+
+    def missing_of(self, entries: Iterable[Entry]) -> dict[str, set[str]]:
+        """What `missing` gives, by looking at each file."""
+        records = filter(None, (self.ledger.read(entry.key) for entry in entries))
+        return {r.entry.key: gone for r in records if (gone := self.ledger.missing(r))}
 
 
 def dropped_from(entries: Iterable[Entry]) -> dict[tuple[str, str], float]:
@@ -242,9 +245,9 @@ def _stored(clip: Clip) -> dict[str, Any]:
     return row
 
 
-def _checksums(files: Iterable[tuple[str, str]]) -> Counter[str]:
-    """A sum over the files' names, for each folder and recording."""
-    sums: Counter[str] = Counter()
-    for folder, name in files:
-        sums[f"{folder}/{name.partition('-')[0]}"] += zlib.crc32(ascii(name).encode())
-    return sums
+def _checksums(folder: str, names: Iterable[bytes]) -> dict[str, int]:
+    """For each recording, a sum over the names of its files in one folder."""
+    sums: dict[bytes, int] = defaultdict(int)
+    for name in names:
+        sums[name.partition(b"-")[0]] += zlib.crc32(name)
+    return {f"{folder}/{os.fsdecode(recording)}": sum for recording, sum in sums.items()}
