@@ -70,11 +70,11 @@ def join(store: Store, entries: Sequence[Entry], table: Path, staging: Path) -> 
             ignored.update(key for key in _WATCHED if key in changes and id in clips)
             changes = {key: changes[key] for key in changes if key not in _WATCHED}
             listed += id in clips
-            aside += id not in clips and bool(changes)
             if changes:
                 holding.columns[id] = holding.columns.get(id, {}) | changes
                 columns |= dict.fromkeys(changes)
                 has_changed = True
+            aside += id not in clips and id in holding.columns
         if has_changed:
             store.write(holding, staging)
     return Joined(list(columns), listed, aside, unknown, sorted(ignored))
