@@ -12,7 +12,7 @@ from smd_core.batch.inputs import Recording, is_made_from
 from smd_core.batch.ledger import Entry, Ledger, Place, digest_of, name_key
 from smd_core.errors import InputError
 from smd_core.labels import read_labels
-from smd_core.labels.lookup import labels_named
+from smd_core.labels.lookup import labels_named, only_candidate
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
@@ -29,6 +29,14 @@ class LabelFile(NamedTuple):
     path: Path
     starts_with_sound: bool = False
 
+    def read(self, recording: Path, registry: Registry) -> list[Span]:
+        """Its spans, in the times that a player shows for `recording`."""
+        spans = read_labels(self.path, plugins=registry)
+        if not self.starts_with_sound:
+            return spans
+        with open_audio(recording, registry) as audio:
+            return delayed(spans, audio.delay)
+
 
 @dataclass(frozen=True)
 class LabelFolder:
@@ -37,13 +45,16 @@ class LabelFolder:
     folder: Path
     registry: Registry
 
-    def find(self, recording: Recording, name: str) -> LabelFile:
-        """The labels that were made for an identified recording's content, or else are `name`'s."""
-        if made := self._made_for(recording):
+    def find(self, recording: Recording, name: str, known: str | None = None) -> LabelFile:
+        """The labels that were made for an identified recording's content, or else are `name`'s.
+
+        A file with the digest `known` has been read before, and is not parsed again.
+        """
+        if made := self._made_for(recording, name, known):
             return made
         usual = [name + Path(recording.below).suffix, name]
         for candidate in sorted(usual, key=lambda name: name_key(name) in self._by_key):
-            if found := labels_named(self.folder / candidate, self.registry):
+            if found := self._named(candidate, known):
                 if owner := self._by_key.get(name_key(candidate)):
                     is_replaced = owner.source == recording.source
                     raise InputError(
@@ -55,29 +66,33 @@ class LabelFolder:
                 return LabelFile(found)
         raise NoLabelsError(f"no label file for it, such as {self.folder / name}.labels.txt")
 
-    def spans(self, recording: Recording) -> list[Span] | None:
-        """A recording's labels, in a player's times; None if there are none."""
-        if self._by_key:
+    def file_for(self, recording: Recording) -> LabelFile | None:
+        """What `find` gives for any recording, by its path below its folder; or None."""
+        if self._by_key and recording.path.is_file():
             recording = recording._replace(digest=self._digests.get(recording.place, "")).digested()
         try:
-            found = self.find(recording, recording.below.removesuffix(recording.path.suffix))
+            return self.find(recording, recording.below.removesuffix(recording.path.suffix))
         except NoLabelsError:
             return None
-        spans = read_labels(found.path, plugins=self.registry)
-        if not found.starts_with_sound:
-            return spans
-        with open_audio(recording.path, self.registry) as audio:
-            return delayed(spans, audio.delay)
 
-    def _made_for(self, recording: Recording) -> LabelFile | None:
+    def _named(self, name: str, known: str | None) -> Path | None:
+        only = only_candidate(self.folder / name, self.registry) if known else None
+        if only and digest_of(only) == known:
+            return only
+        return labels_named(self.folder / name, self.registry)
+
+    def _made_for(self, recording: Recording, name: str, known: str | None) -> LabelFile | None:
         """Copies of a recording each have a label file. One that was corrected wins."""
         alike = [*self._by_content[recording.digest], *self._by_content[recording.size]]
         found = {
             entry.key: LabelFile(path, not entry.digest)
             for entry in sorted(alike, key=lambda entry: entry.source != recording.source)
-            if is_made_from(entry, recording)
-            and (path := labels_named(self.folder / entry.name, self.registry))
+            if is_made_from(entry, recording) and (path := self._named(entry.name, known))
         }
+        stems = {Path(self._by_key[key].name).name for key in found}
+        is_renamed = found and stems.isdisjoint({Path(name).name, Path(recording.below).name})
+        if is_renamed and name_key(name) not in self._by_key and (path := self._named(name, known)):
+            found[name_key(name)] = LabelFile(path)  # corrections, saved under its new name
         if len(found) < 2:
             return next(iter(found.values()), None)
         corrected = [key for key in found if self._is_corrected(key, found[key].path)]

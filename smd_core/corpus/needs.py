@@ -96,7 +96,7 @@ class Needs:
             return None
         spans = self._label_folder.folder
         if spans.is_dir():
-            return self._label_folder.find(job.input, job.name)
+            return self._label_folder.find(job.input, job.name, state.labels)
         if self.gives_spans:
             return LabelFile(spans)
         if state.spans and self.recipe.path(state.spans).is_file():

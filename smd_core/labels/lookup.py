@@ -46,6 +46,13 @@ def labels_named(base: Path, registry: Registry) -> Path | None:
     return chosen
 
 
+def only_candidate(base: Path, registry: Registry) -> Path | None:
+    """The one file that `labels_named` could choose, if there is no other. It is not read."""
+    own, downloaded = _candidates(base, registry)
+    is_plain = downloads.renamed_stem(base.name) == base.name and not is_audio(base, registry)
+    return own[0] if is_plain and len(own) == 1 and not downloaded else None
+
+
 def _candidates(base: Path, registry: Registry) -> tuple[list[Path], list[Path]]:
     """The files that are named after `base`, and those with a download's name, the latest last."""
     names = _names_by_stem(base.parent, registry)

@@ -87,9 +87,11 @@ def _with_label_files(
 ) -> dict[str, Labelled]:
     labels = LabelFolder(folder if folder.is_dir() else folder.parent, registry)
     return {
-        recording.source: Labelled(recording.path, spans, recording.source)
+        recording.source: Labelled(
+            recording.path, file.read(recording.path, registry), recording.source
+        )
         for recording in recordings
-        if (spans := labels.spans(recording)) is not None
+        if (file := labels.file_for(recording))
     }
 
 

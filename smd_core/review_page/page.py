@@ -15,11 +15,13 @@ from smd_core.api import Reading, measure, segment
 from smd_core.audio.blocks import Block, Damage
 from smd_core.audio.mix import mono
 from smd_core.audio.source import as_source, is_audio, open_audio, source_name
+from smd_core.batch.inputs import Recording, find_recordings
+from smd_core.batch.label_folder import LabelFile, LabelFolder
 from smd_core.engine.analysis import Listener
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError, SmdWarning
 from smd_core.formats import AudioFormat, find_format
-from smd_core.labels import downloads, find_labels, read_labels
+from smd_core.labels import downloads
 from smd_core.labels.overlaps import tidy
 from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.registry import Plugins, Registry
@@ -51,8 +53,9 @@ def review(
     name = source_name(source)
     check_target(page)
     if isinstance(spans, str | os.PathLike):
-        label_file = _label_file(Path(spans), Path(name), model.registry)
-        given: list[Span] | None = read_labels(label_file, plugins=model.registry)
+        found = _label_file(Path(spans), Path(name), model.registry)
+        given: list[Span] | None = found.read(Path(name), model.registry)
+        label_file = found.path
     else:
         label_file, given = None, None if spans is None else tidy(spans, Path(name))
     download = _download_name(Path(name), label_file, model.registry)
@@ -99,8 +102,12 @@ def _previewing(
     yield from passing
 
 
-def _label_file(spans: Path, recording: Path, registry: Registry) -> Path:
-    found = find_labels(spans / recording.name, registry) if spans.is_dir() else spans
+def _label_file(spans: Path, recording: Path, registry: Registry) -> LabelFile:
+    if not spans.is_dir():
+        return LabelFile(spans)
+    files = find_recordings([recording], registry)[0]
+    one = files[0] if files else Recording(recording, "", recording.name, 0, 0)
+    found = LabelFolder(spans, registry).file_for(one)
     if found is None:
         raise InputError(f"{spans} holds no label file such as {recording.stem}.labels.txt")
     return found

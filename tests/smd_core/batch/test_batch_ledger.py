@@ -179,6 +179,16 @@ def test_a_correction_follows_a_renamed_source(shop):
     assert [c.label for c in clips(shop, "in", "corpus", spans=shop.root / "out")] == ["mine"]
 
 
+def test_a_correction_may_be_saved_under_a_sources_new_name(shop):
+    shop.record("in/a.wav")
+    segment(shop)
+    (shop.root / "in/a.wav").rename(shop.root / "in/b.wav")
+    page = smd.review(shop.root / "in/b.wav", shop.root / "p.html", spans=shop.root / "out")
+    assert [span.label for span in page] == ["speech", "music"]
+    (shop.root / "out/b.labels.txt").write_text("0\t2\tmine\n")
+    assert [c.label for c in clips(shop, "in", "corpus", spans=shop.root / "out")] == ["mine"]
+
+
 def test_a_strangers_file_is_never_replaced(shop):
     shop.record("in/a.wav")
     (shop.root / "out").mkdir()
