@@ -59,7 +59,9 @@ def check_plugin(
     source: for a reader, something that it accepts; by default a WAV file.
     """
     registry = as_registry(plugins)
-    for plugin in registry.named(name):
+    named = registry.named(name)
+    # An author's plugin may share its name with a built-in one of another kind.
+    for plugin in [plugin for plugin in named if plugin.origin != "smd-core"] or named:
         with TemporaryDirectory() as folder:
             trial = _Trial(plugin, options or {}, registry, pipeline or {}, source, Path(folder))
             try:

@@ -5,9 +5,9 @@ import smd_core as smd
 
 @smd.hookimpl
 def smd_measures() -> dict[str, object]:
-    from .amplitude import clipping, loudness
+    from .amplitude import clipping, loudness, snr
+    from .bandwidth import bandwidth
     from .content import music, speech_ratio
-    from .spectrum import bandwidth, snr
 
     measures = snr, bandwidth, loudness, clipping, speech_ratio, music
     return {measure.__name__: measure for measure in measures}

@@ -11,7 +11,8 @@ import numpy as np
 from smd_core.api import segment
 from smd_core.audio.blocks import Block, Floats
 from smd_core.audio.mix import mono
-from smd_core.corpus.clip import OWN_COLUMNS, Clip
+from smd_core.corpus.clip import Clip
+from smd_core.corpus.columns import RESERVED
 from smd_core.errors import PluginError, blame
 from smd_core.options import OFFERED
 from smd_core.pipeline.loader import load
@@ -19,8 +20,6 @@ from smd_core.pipeline.model import Model
 from smd_core.registry import Registry, Step
 from smd_core.spans import MUSIC, SPEECH
 from smd_core.timeline import Timeline
-
-_RESERVED = frozenset(OWN_COLUMNS) - {"speaker"} | {"tar_offset", "tar_size"}
 
 
 class Measures:
@@ -88,7 +87,7 @@ def _checked(result: object, culprit: str) -> dict[str, Any]:
     for column, value in result.items():
         if not isinstance(column, str) or not column:
             raise PluginError(f"{culprit} gave a column the name {column!r}; names are text")
-        if column.lower() in _RESERVED:
+        if column.lower() in RESERVED:
             raise PluginError(f"{culprit} gave the column {column!r}, which smd itself fills")
         try:
             columns[column] = _plain(value)

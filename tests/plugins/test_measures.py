@@ -1,0 +1,161 @@
+"""The built-in measures, on audio whose value is known."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from scipy import signal
+
+import smd_core as smd
+from smd_core.corpus.clip import OWN_COLUMNS
+from smd_core.corpus.measures import Measures
+from smd_core.registry import Step, as_registry
+
+RATE = 24000
+
+
+@pytest.fixture(scope="module")
+def programme(sample):
+    samples, rate = soundfile.read(sample, dtype="float32")
+    return soxr.resample(samples, rate, RATE)
+
+
+@pytest.fixture(scope="module")
+def speech(programme):
+    return programme[9 * RATE : 22 * RATE]
+
+
+def measured(name, samples, rate=RATE, **columns):
+    row = dict.fromkeys(OWN_COLUMNS) | {"start": 0.0, "sample_rate": rate, "channels": 1} | columns
+    measures = Measures([Step(name, {})], as_registry())
+    return measures.columns(smd.Clip.from_row(row, Path()), samples.astype(np.float32))[name]
+
+
+def hiss(count, tilt=0.0):
+    """Noise whose power falls as frequency to the `tilt`, above 100 Hz."""
+    spectrum = np.fft.rfft(np.random.default_rng(0).standard_normal(count))
+    noise = np.fft.irfft(spectrum / np.fft.rfftfreq(count, 1 / RATE).clip(100) ** (tilt / 2), count)
+    return noise / noise.std()
+
+
+def with_noise(speech, noise, snr):
+    return speech + noise * speech.std() / noise.std() * 10 ** (-snr / 20)
+
+
+@pytest.mark.parametrize("snr", [5, 15, 25, 35])
+@pytest.mark.parametrize("tilt", [0, 1, 2])
+def test_snr_is_that_of_the_mixture(speech, snr, tilt):
+    mixture = with_noise(speech, hiss(len(speech), tilt), snr)
+    assert measured("snr", mixture) == pytest.approx(snr, abs=2)
+
+
+@pytest.mark.parametrize("snr", [5, 15, 25, 35])
+def test_snr_in_real_steady_noises(shared, speech, snr):
+    errors = []
+    for path in sorted((shared / "data/esc10_fold5/noise").iterdir()):
+        noise, rate = soundfile.read(path)
+        tenths = noise[: len(noise) // 50 * 50].reshape(50, -1).var(axis=1)
+        if tenths.max() < 4 * tenths.min():  # of a second
+            noise = np.resize(soxr.resample(noise, rate, RATE), len(speech))
+            errors.append(measured("snr", with_noise(speech, noise, snr)) - snr)
+    assert len(errors) >= 10 and np.abs(errors).max() < 3
+
+
+def test_snr_ignores_the_level_an_offset_and_silence_that_an_editor_added(speech):
+    mixture = with_noise(speech, hiss(len(speech)), 20)
+    expected = pytest.approx(measured("snr", mixture), abs=0.3)
+    assert measured("snr", mixture / 1000) == expected
+    assert measured("snr", mixture + 0.2) == expected
+    assert measured("snr", np.pad(mixture, RATE)) == expected
+
+
+@pytest.mark.parametrize("rate", [16000, 24000, 48000])
+@pytest.mark.parametrize("snr", [100, 35])
+def test_a_telephone_call_shows_at_any_rate_and_under_faint_hiss(speech, rate, snr):
+    call = soxr.resample(soxr.resample(speech, RATE, 8000), 8000, rate)
+    assert 3400 < measured("bandwidth", with_noise(call, hiss(len(call)), snr), rate) <= 4000
+
+
+@pytest.mark.parametrize("hertz", [2000, 5500, 8000])
+def test_bandwidth_is_where_a_filter_cut(speech, hertz):
+    for sound in speech, hiss(len(speech)) / 10:
+        cut = signal.lfilter(signal.firwin(301, hertz, fs=RATE), 1, sound)
+        assert measured("bandwidth", cut) == pytest.approx(hertz, abs=250)
+
+
+def test_a_full_band_is_half_the_rate():
+    assert measured("bandwidth", hiss(RATE, 1) / 10) == RATE / 2
+
+
+@pytest.mark.parametrize("share", [0.002, 0.01, 0.1])
+@pytest.mark.parametrize("gain", [1, 0.3])
+def test_clipping_is_the_share_that_was_clipped(speech, share, gain):
+    clipped = gain * np.clip(speech / np.quantile(np.abs(speech), 1 - share), -1, 1)
+    assert measured("clipping", clipped) == pytest.approx(share, rel=0.1)
+    one_side = np.column_stack([clipped, speech])
+    assert measured("clipping", one_side) == pytest.approx(share / 2, rel=0.1)
+
+
+def test_clipping_shows_after_resampling_and_normalising(tmp_path, speech):
+    loud = soxr.resample(speech, RATE, 44100)
+    loud = np.clip(loud / np.quantile(np.abs(loud), 0.98), -1, 1)
+    soundfile.write(tmp_path / "loud.wav", loud, 44100)
+    options = {"sample_rate": 24000, "loudness": -23, "measures": ["clipping"]}
+    (clip,) = smd.export_clips(tmp_path / "loud.wav", tmp_path / "corpus", **options)
+    assert 0.008 < clip.clipping < 0.025
+
+
+def test_rounded_peaks_are_not_clipped(programme):
+    time = np.arange(RATE) / RATE
+    tones = [0.5 * np.sin(2 * np.pi * hertz * time) for hertz in (50, 100, 440, 1000, 3000)]
+    dither = np.rint(hiss(RATE)) / 32768
+    for sound in [*tones, dither, programme / np.abs(programme).max()]:
+        assert measured("clipping", sound) == 0
+
+
+@pytest.mark.parametrize(
+    ("rate", "gains"),
+    [
+        (8000, [1]),
+        (16000, [0.1]),
+        (22050, [1]),
+        (44100, [1, 0.5]),
+        (48000, [1, -1]),
+        (48000, [1] * 6),
+    ],
+)
+def test_loudness_is_ffmpegs(tmp_path, ffmpeg, programme, rate, gains):
+    stretch = soxr.resample(programme[38 * RATE : 52 * RATE], RATE, rate)  # it holds silence
+    rumble = 0.05 * np.sin(2 * np.pi * 25 * np.arange(len(stretch)) / rate)
+    frames = np.column_stack([np.roll(stretch + rumble, 99 * i) * g for i, g in enumerate(gains)])
+    soundfile.write(tmp_path / "a.wav", frames, rate, "FLOAT")
+    command = [ffmpeg, "-i", tmp_path / "a.wav", "-af", "ebur128", "-f", "null", "-"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    expected = float(re.findall(r"I:\s+(\S+) LUFS", report)[-1])
+    assert measured("loudness", frames, rate) == pytest.approx(expected, abs=0.15)
+
+
+def test_the_standards_tone_has_the_standards_loudness():
+    tone = np.sin(2 * np.pi * 997 * np.arange(96000) / 48000)
+    assert smd.loudness(tone, 48000) == pytest.approx(-3.01, abs=0.01)
+    assert smd.loudness(tone[:4800], 48000) == pytest.approx(-3.01, abs=0.02)
+    assert smd.loudness(tone * 1e-4, 48000) is None
+
+
+def test_three_seconds_of_music_show_in_a_long_clip_of_speech(programme, speech):
+    spoilt = speech.copy()
+    spoilt[5 * RATE : 8 * RATE] += 0.4 * programme[2 * RATE : 5 * RATE]
+    assert measured("music", speech) < 0.2
+    assert measured("music", spoilt) > 0.6
+
+
+def test_speech_ratio_counts_speech_over_music_but_not_music_or_silence(programme):
+    assert measured("speech_ratio", programme[29 * RATE : 38 * RATE]) > 0.9
+    # From 38 s: 4.9 s of music, 3 s of silence, 9.1 s of speech.
+    assert measured("speech_ratio", programme[38 * RATE : 55 * RATE]) == pytest.approx(
+        0.54, abs=0.05
+    )
