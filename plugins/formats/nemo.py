@@ -14,12 +14,12 @@ _RESERVED = ("audio_filepath", "audio_filename", "audio_file", "tar_filepath", "
 
 def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
     """NeMo's manifest as nemo.jsonl, with `text`, `label` and every other column."""
-    yield "nemo.jsonl", json_lines(map(_entry, clips))
+    yield "nemo.jsonl", json_lines(_entry(clip, folder) for clip in clips)
 
 
-def _entry(clip: smd.Clip) -> dict[str, Any]:
+def _entry(clip: smd.Clip, folder: Path) -> dict[str, Any]:
     return {
-        **_audio(clip),
+        **_audio(clip, folder),
         "duration": duration(clip),
         "text": as_text(clip.text),
         **given_text(speaker=clip.speaker, lang=clip.language),
@@ -28,13 +28,22 @@ def _entry(clip: smd.Clip) -> dict[str, Any]:
     }
 
 
-def _audio(clip: smd.Clip) -> dict[str, Any]:
+def _audio(clip: smd.Clip, folder: Path) -> dict[str, Any]:
     if clip.layout == "files":
         return {"audio_filepath": clip.file}
     if clip.layout == "tar":  # a tarred dataset looks its entries up by the member's name
-        return {"audio_filepath": f"{clip.id}.flac", "tar_filepath": clip.file}
+        return {"audio_filepath": _member_name(clip, folder), "tar_filepath": clip.file}
     if track := shell.source_track(clip):
         raise smd.UsageError(
             f"a NeMo manifest cannot point into track {track} of {clip.source}; use --layout files"
         )
     return {"audio_filepath": clip.source, "offset": max(0, clip.start - shell.source_delay(clip))}
+
+
+def _member_name(clip: smd.Clip, folder: Path) -> str:
+    """The name in the tar header before the clip, which has the suffix of its audio format."""
+    import tarfile
+
+    with Path(shell.location(clip, folder)).open("rb") as tar:
+        tar.seek(clip.tar_offset - tarfile.BLOCKSIZE)
+        return tarfile.TarInfo.frombuf(tar.read(tarfile.BLOCKSIZE), "utf-8", "replace").name

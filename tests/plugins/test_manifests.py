@@ -257,9 +257,9 @@ def test_clips_are_read_from_a_tar_file(tmp_path, name):
     folder.mkdir()
     sounds = {"a-1-2": SIGNAL[:20000], "a-3-4": SIGNAL[30000:45001]}
     with tarfile.open(folder / "0.tar", "w") as tar:
-        for id, sound in sounds.items():
-            soundfile.write(tmp_path / "clip.flac", sound, RATE)
-            tar.add(tmp_path / "clip.flac", f"{id}.flac")
+        for (id, sound), suffix in zip(sounds.items(), [".flac", ".wav"], strict=True):
+            soundfile.write(tmp_path / (id + suffix), sound, RATE)
+            tar.add(tmp_path / (id + suffix), id + suffix)
     with tarfile.open(folder / "0.tar") as tar:
         for member, (id, sound) in zip(tar, sounds.items(), strict=True):
             place = {"path": "0.tar", "tar_offset": member.offset_data, "tar_size": member.size}
