@@ -24,7 +24,7 @@ def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
             "confidence": round(float(span.confidence), 4),
         }
         yield f"{lead} {json.dumps(fields)}\n"
-        lead = ","  # leading commas let each line out before the next span is known
+        lead = ","  # with commas in front, a line can be written before the next span is known
     yield "]}\n"
 
 

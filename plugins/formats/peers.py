@@ -34,7 +34,7 @@ def from_ina(spans: list[smd.Span]) -> list[smd.Span]:
 
 def write_pyaudioanalysis(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
     """pyAudioAnalysis's segments, with its labels speech, music, other and silence."""
-    for span in gapless(spans, "other"):  # it gives a gap the label of the file's last row
+    for span in gapless(spans, "other"):  # its reader would give gaps the last row's label
         label = _TO_PYAUDIOANALYSIS.get(span.label, span.label)
         yield csv_line(f"{span.start:.6f}", f"{span.end:.6f}", label, delimiter="\t")
 

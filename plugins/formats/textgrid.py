@@ -14,7 +14,7 @@ from .cells import Row, read_text, to_spans
 from .tiers import TIER, label_rows
 from .times import gapless
 
-# The long and short forms are one stream of texts and numbers; all else is commentary.
+# Both the long and the short form are a sequence of quoted texts and numbers. The rest is skipped.
 _TOKEN = r'"((?:[^"]|"")*+)"|!.*|\[[^]\n]*]|(?:=[ \t]*|(?<!\S)(?=[-+.\d]))([^\s"]+)|\n'
 
 

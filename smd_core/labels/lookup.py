@@ -54,7 +54,7 @@ def only_candidate(base: Path, registry: Registry) -> Path | None:
 
 
 def _candidates(base: Path, registry: Registry) -> tuple[list[Path], list[Path]]:
-    """The files that are named after `base`, and those with a download's name, the latest last."""
+    """The files named after `base`, and the files with a download's name, sorted by number."""
     names = _names_by_stem(base.parent, registry)
     stem = normalize("NFC", base.name)
     own = {name for name in names.get(stem, ()) if not downloads.download_number(name)}

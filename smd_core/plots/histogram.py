@@ -15,7 +15,7 @@ from smd_core.plots.style import label_legend, panels, title, verbatim
 
 BEST_COLUMNS = 4
 MOST_BINS = 50
-LOG_FROM = 300  # a feature that spans this ratio gets a logarithmic axis
+LOG_FROM = 300  # a larger ratio of high to low values gets a logarithmic axis
 
 
 def draw(figure: Figure, request: Request, *, columns: Sequence[str] = ()) -> None:
@@ -60,7 +60,7 @@ def _draw_one(axes: Axes, examples: Examples, column: str, colours: dict[str, st
 
 
 def _scaled(values: Floats) -> tuple[Floats, bool]:
-    """The values, or their logarithms if that suits them. Zeros then join the lowest bin."""
+    """The values to bin, and whether they are logarithms. If so, zeros go into the lowest bin."""
     if values.min() >= 0 and values.any():
         low, high = np.percentile(values[values > 0], [5, 95])
         if high > LOG_FROM * low:
@@ -69,7 +69,11 @@ def _scaled(values: Floats) -> tuple[Floats, bool]:
 
 
 def _edges(values: Floats) -> Floats:
-    """Bins that each hold equally many of the values that a count or a share can take."""
+    """The bins' edges.
+
+    If the values come in steps, as counts do, every bin is a whole number of steps wide. Otherwise
+    some bins would be higher only because they cover more steps.
+    """
     bins = int(np.clip(2 * np.sqrt(len(values)), 10, MOST_BINS))
     distinct = np.unique(values.round(6))
     if not 1 < len(distinct) <= 1000:

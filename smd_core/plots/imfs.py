@@ -16,7 +16,7 @@ MEASURES = {
     "amplitude": "Instantaneous amplitude (share of the excerpt's peak), and its mean per 0.5 s",
     "frequency": "Instantaneous frequency (Hz), and its mean per 0.5 s",
 }
-MEAN_SAMPLES = EMD_RATE // 2  # the frames of LF-MIF and LF-MIA
+MEAN_SAMPLES = EMD_RATE // 2  # the frame length of the features LF-MIF and LF-MIA
 MOST_POINTS = 4000
 
 
@@ -46,7 +46,7 @@ def draw(
             _trace(axes, excerpt.times, values, INK if part == "signal" else "lightgray")
             if part != "signal":
                 highest[number] = max(highest[number], *_means(axes, excerpt.times, values))
-                axes.set_ylim(0, 1.5 * highest[number] or 1)  # samples spike far above the means
+                axes.set_ylim(0, 1.5 * highest[number] or 1)  # fits the means; spikes are cut off
         below[-1].set(xlabel="Time (s)", xlim=excerpt.times[[0, -1]])
     for axes, name in zip(grid[:, 0], ["Signal", *(f"IMF {n}" for n in imfs)], strict=True):
         axes.set_ylabel(name)
@@ -55,13 +55,14 @@ def draw(
 
 
 def _trace(axes: Axes, times: Floats, values: Floats, colour: str) -> None:
-    """Draw each stretch as its lowest and highest value, which looks the same and stays small."""
+    """Draw only the extremes of each short stretch. It looks the same, and keeps files small."""
     starts = np.arange(0, len(values), -(-len(values) // MOST_POINTS))
     extremes = [np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)]
     axes.plot(times[starts].repeat(2), np.column_stack(extremes).ravel(), color=colour, lw=0.5)
 
 
 def _means(axes: Axes, times: Floats, values: Floats) -> list[float]:
+    """Draw the mean of each frame, and return the means."""
     cuts = range(MEAN_SAMPLES, len(values), MEAN_SAMPLES)
     centres, means = ([part.mean() for part in np.split(each, cuts)] for each in (times, values))
     axes.plot(centres, means, color=INK, lw=1.2, marker=".", markersize=3)

@@ -1,4 +1,4 @@
-"""The one function that draws every kind of picture."""
+"""`plot`, which draws every kind of picture."""
 
 import importlib
 import inspect
@@ -41,7 +41,7 @@ def plot(
     kind: one of `KINDS`. docs/plots.md lists the inputs and `options` of each.
     inputs: one input, or a list of them.
     pipeline: one pipeline, or a list of pipelines to compare. `set` is as for `load`.
-    listener: is called for a `Listener` per recording.
+    listener: a function that returns a `Listener`, called once for each recording.
     """
     if kind not in KINDS:
         raise UsageError(unknown("kind of plot", kind, KINDS))

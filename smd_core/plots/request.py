@@ -1,4 +1,4 @@
-"""What a caller asked to see, and how it becomes timelines, IMFs or labelled rows."""
+"""A plot's inputs and options, and reading them as timelines, IMFs or labelled rows."""
 
 import math
 import os
@@ -31,7 +31,7 @@ SHORTEST_EXCERPT, LONGEST_EXCERPT = 0.01, 600
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A stretch of one recording at `EMD_RATE`. `times` are the samples' seconds."""
+    """A stretch of one recording at `EMD_RATE`. `times` is each sample's time in seconds."""
 
     name: str
     samples: Floats
@@ -39,7 +39,7 @@ class Excerpt:
     registry: Registry
 
     def imfs(self, part: str, count: int) -> Floats:
-        """IMFs by samples: their "signal", "amplitude" or "frequency"."""
+        """A row for each of `count` IMFs. `part` is "signal", "amplitude" or "frequency"."""
         seconds = len(self.samples) / EMD_RATE
         features = [{"imfs": {"part": part, "imfs": count}}]
         pipeline = {"sample_rate": EMD_RATE, "window": seconds, "features": features}
@@ -108,7 +108,7 @@ class Request:
         return examples
 
     def examples(self, model: Model) -> tuple[Examples, str]:
-        """Rows with labels and a title. A lone recording without labels is given smd's own."""
+        """Labelled rows and a title. One recording without labels gets the default pipeline's."""
         source, *others = (as_source(given, self.sample_rate) for given in self.inputs)
         labelled = isinstance(source, Examples) or (
             isinstance(source, Path)

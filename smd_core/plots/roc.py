@@ -17,7 +17,7 @@ DASHES = ("-", "--", "-.", ":")
 
 
 def draw(figure: Figure, request: Request) -> None:
-    """One pipeline gets a curve per label; several get a panel per label and a curve each."""
+    """For one pipeline, a curve per label. For several, a panel per label with their curves."""
     results = _evaluations(request)
     scored = {label for _, result in results for label in result.labels if _scored(result, label)}
     if not scored:
@@ -28,7 +28,7 @@ def draw(figure: Figure, request: Request) -> None:
         heading = f"{name}, {'cross-validated' if result.cross_validated else 'as trained'}"
         groups = {heading: [(label, result, label, colour) for label, colour in colours.items()]}
     else:
-        two = len(colours) == 2 and SPEECH in colours  # the other's curve would only mirror this
+        two = len(colours) == 2 and SPEECH in colours  # two labels' curves mirror each other
         groups = {
             f"{label} against the rest": [
                 (name, result, label, colour)

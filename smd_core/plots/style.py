@@ -21,7 +21,7 @@ INK, FAINT = "#333a40", "#e4e6e8"
 
 
 class Picture(Figure):
-    """A figure that shows itself in a notebook, although pyplot does not know of it.
+    """A figure that a notebook can show without pyplot.
 
     `failures` says which files of the labelled data could not be read, and were left out.
     """
@@ -58,7 +58,7 @@ def picture_format(path: Path) -> str:
 
 
 def panels(figure: Figure, count: int, width: float, height: float) -> list[Axes]:
-    """`count` axes in a near square, each of the given size in inches."""
+    """`count` axes in a roughly square grid, each of the given size in inches."""
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
     figure.set_size_inches(width * columns, height * rows)
@@ -75,7 +75,7 @@ def title(axes: Axes, text: str) -> None:
 
 
 def legend(owner: Axes | Figure, entries: Iterable[tuple[str, Artist]], **placing: Any) -> None:
-    """The names go in afterwards, since matplotlib hides those that start with an underscore."""
+    """Add a legend. Names are set afterwards, because matplotlib hides those that start with _."""
     names, handles = zip(*entries, strict=True)
     made = owner.legend(handles, [" "] * len(names), **placing)
     for artist, name in zip(made.get_texts(), names, strict=True):

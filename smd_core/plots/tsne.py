@@ -33,7 +33,10 @@ def draw(figure: Figure, request: Request, *, seed: int = 0) -> None:
 
 
 def _sample(examples: Examples, seed: int) -> Examples:
-    """Some rows, shuffled so that no label is drawn over the others. Rare labels keep theirs."""
+    """Up to `MOST_ROWS` rows, shared evenly among the labels.
+
+    They are shuffled, so that no label's points are all drawn on top.
+    """
     order = np.random.default_rng(seed).permutation(len(examples.rows))
     labels, turns = examples.labels[order], np.zeros(len(order), int)
     for label in np.unique(labels):

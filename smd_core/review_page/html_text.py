@@ -73,7 +73,7 @@ def _piece_element(piece: Path) -> str:
 
 
 def _rows(timeline: Timeline) -> Iterator[tuple[float, float, str, float | None]]:
-    """The spans, with the gaps that a label file leaves as spans of their own."""
+    """The spans for the page. Each gap between them becomes an unlabelled span."""
     rated = any(span.confidence != 1 for span in timeline)
     reached = 0.0
     for span in timeline:
