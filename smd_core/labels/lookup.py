@@ -4,6 +4,7 @@ import functools
 import os
 import time
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
@@ -15,6 +16,7 @@ from smd_core.labels.label_file import NotLabelsError, endings, read_labels, wri
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
+RECORDS = ".smd"  # what `smd segment -o` keeps at the top of its folder
 ROUNDING = 0.0011  # seconds; some formats keep only milliseconds
 CLOCK_TICK = 0.05  # seconds; two changes to a folder within this time may share a time stamp
 
@@ -101,26 +103,29 @@ def _refuse_renamed(base: Path, spans: list[Span] | None, registry: Registry) ->
 
 
 def _warn_of_namesakes(base: Path, chosen: Path, registry: Registry) -> None:
-    """Warn of a newer file whose name differs only by an audio suffix.
+    """Warn of a newer file that may correct `chosen`, or may belong to another recording."""
+    for namesake in _namesakes(base, registry):
+        for path in _possible_downloads(namesake, registry):
+            if _changed(path) > _changed(chosen):
+                message = (
+                    f"using {chosen}; if the newer {path} is meant for the same recording, "
+                    f"move it to {base}{downloads.ENDING}"
+                )
+                warnings.warn(message, SmdWarning, stacklevel=3)
 
-    Of show.labels.txt and show.mp3.labels.txt, either may correct the other, or they may belong
-    to two recordings.
-    """
+
+def _namesakes(base: Path, registry: Registry) -> Iterator[Path]:
+    """`base` with or without an audio suffix, and at the top of a folder from `smd segment`."""
     if is_audio(base, registry):
-        namesakes = [base.stem]
+        yield base.with_suffix("")
     else:
         listed = _names_by_stem(base.parent, registry)
         readers = registry.all("reader").values()
         names = {base.name + suffix for reader in readers for suffix in reader.thing.suffixes}
-        namesakes = [name for name in names if downloads.download_stem(name) in listed]
-    for name in namesakes:
-        for path in _possible_downloads(base.with_name(name), registry):
-            if _changed(path) > _changed(chosen):
-                message = (
-                    f"using {chosen}; if the newer {path.name} is meant for the same recording, "
-                    f"rename it to {base.name}{downloads.ENDING}"
-                )
-                warnings.warn(message, SmdWarning, stacklevel=3)
+        yield from (base.parent / name for name in names if downloads.download_stem(name) in listed)
+    top = next((folder for folder in base.parents if (folder / RECORDS).is_dir()), base.parent)
+    if top != base.parent:
+        yield top / base.name
 
 
 def _possible_downloads(base: Path, registry: Registry) -> list[Path]:

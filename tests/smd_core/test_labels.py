@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 
 import pytest
 
@@ -280,7 +281,7 @@ def test_a_newer_file_without_the_recording_s_suffix_is_mentioned(tmp_path):
     dated(tmp_path / "show.labels.txt", 1, CORRECTED)
     assert find(tmp_path / "show.mp3") == path
     dated(tmp_path / "show.labels.txt", 3, CORRECTED)
-    with pytest.warns(smd.SmdWarning, match=r"the newer show\.labels\.txt"):
+    with pytest.warns(smd.SmdWarning, match=r"the newer .*show\.labels\.txt"):
         assert find(tmp_path / "show.mp3") == path
 
 
@@ -290,3 +291,12 @@ def test_a_newer_download_with_a_suffix_is_mentioned(tmp_path, name):
     dated(tmp_path / f"{download_stem(name + '.wav')}.labels.txt", 2, CORRECTED)
     with pytest.warns(smd.SmdWarning, match=r"the newer .*\.wav\."):
         assert labels_named(tmp_path / name, as_registry()) == path
+
+
+def test_a_download_above_its_recording_s_subfolder_is_mentioned(cli, sample, tmp_path):
+    (tmp_path / "audio" / "season").mkdir(parents=True)
+    shutil.copy(sample, tmp_path / "audio" / "season")
+    assert cli("segment", tmp_path / "audio", "-p", "med", "-o", tmp_path / "out").returncode == 0
+    save(tmp_path / "out" / "sample.labels.txt")
+    with pytest.warns(smd.SmdWarning, match=r"move it to .*season.sample\.labels\.txt"):
+        find(tmp_path / "out" / "season" / "sample.opus")
