@@ -130,7 +130,7 @@ class Task(ABC):
         job.notes += committed.notes
         return committed.record.entry
 
-    def reading(self, job: Job, channel: int | None, track: int | None) -> Reading:
+    def reading(self, job: Job, channel: int | None, track: int | None = None) -> Reading:
         return Reading(channel=channel, track=track, jobs=self.threads, listener=job)
 
     def perform(self, job: Job, report: Callable[[Heard], object] = bool) -> Outcome:

@@ -7,14 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from smd_core.audio.blocks import Audio, Block, Chapter, Floats
+from smd_core.audio.blocks import Block, Chapter, Floats
 from smd_core.batch.job import Job
 from smd_core.corpus.clip import Clip
-from smd_core.corpus.cut import Excerpt, Replay, amplified, blocks_of, excerpts, gain_for
+from smd_core.corpus.cut import Excerpt, amplified, blocks_of, excerpts, gain_for
 from smd_core.corpus.layouts import ClipWriter, decoded, passes
 from smd_core.corpus.measures import Measures
 from smd_core.corpus.plan import Dropped
 from smd_core.corpus.recipe import Recipe
+from smd_core.corpus.replay import Replay
 from smd_core.corpus.store import Holding, Take
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.formats import AudioFormat, all_formats, find_format
@@ -55,9 +56,9 @@ class ClipMaker:
         if not planned.spans:
             return []
         options = self.recipe.options
-        with recording.audio() as audio:
-            blocks = self._blocks(audio, planned.take["channel"], options.mono)
-            has_track = planned.take["picked"] is not None or audio.tracks > 1
+        with recording.again(planned.take["channel"], options.mono) as whole:
+            blocks = self._counted(whole)
+            has_track = planned.take["picked"] is not None or recording.tracks > 1
             track = planned.take["track"] if has_track else None
             made = (self._clip(one, planned, track) for one in excerpts(blocks, planned.spans))
             clips = [clip for clip in made if clip is not None]
@@ -127,7 +128,7 @@ class ClipMaker:
         for run in passes(clips):
             first = run[0]
             with self.job.open(self.recipe.model, first.track) as audio:
-                blocks = self._blocks(audio, first.channel, first.channels == 1)
+                blocks = self._counted(blocks_of(audio, first.channel, first.channels == 1))
                 spans = [Span(clip.start, clip.end, clip.label) for clip in run]
                 for clip, excerpt in zip(run, excerpts(blocks, spans), strict=False):
                     gain, format = clip.get("gain", 0), self._format_of(clip)
@@ -150,8 +151,8 @@ class ClipMaker:
                 return format
         return find_format(AudioFormat, name or self.recipe.options.audio_format, registry)
 
-    def _blocks(self, audio: Audio, channel: int | None, mixed: bool) -> Iterator[Block]:
-        for block in blocks_of(audio, channel, mixed):
+    def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        for block in blocks:
             self.job.advance(len(block.samples) / block.sample_rate)
             yield block
 

@@ -14,10 +14,10 @@ from smd_core.batch.names import slug
 from smd_core.corpus import format_1
 from smd_core.corpus.clip import Clip
 from smd_core.corpus.clip_maker import ClipMaker, Planned, times_of, with_measures
-from smd_core.corpus.cut import Replay
 from smd_core.corpus.layouts import ClipWriter
 from smd_core.corpus.needs import NOT_ASKED, Needs
 from smd_core.corpus.plan import plan
+from smd_core.corpus.replay import Replay
 from smd_core.corpus.request import rules_of
 from smd_core.corpus.store import UNKNOWN, Holding, State, Store, Take, is_from, key_of
 from smd_core.engine.levels import FRAME_RATE
@@ -125,7 +125,7 @@ class ClipTask(Task):
     ) -> None:
         state = maker.holding.state
         takes = [take for take in state.takes if take["picked"] == picked]
-        with Replay(partial(maker.job.open, self.model, picked)) as recording:
+        with Replay(partial(maker.job.open, self.model, picked), self.staging) as recording:
             for take in takes:
                 if is_relabelled or self.needs.labels(take):
                     only = None if is_relabelled else self.needs.labels(take)
@@ -154,10 +154,11 @@ class ClipTask(Task):
         if only or rules.labels:  # a recording keeps the labels that it has
             rules = replace(rules, labels=tuple(only or {*rules.labels, *holding.state.totals}))
         spans = holding.drawn if labels else None
-        reading = self.reading(job, take["channel"], None)
         with (
-            recording.audio() as audio,
-            taped(audio, self.model, spans=spans, scratch=self.staging, **reading) as heard,
+            recording.first(take["channel"], options.mono) as (audio, channel),
+            taped(
+                audio, self.model, spans=spans, scratch=self.staging, **self.reading(job, channel)
+            ) as heard,
         ):
             timeline, tape = heard
             voices, lost = self._voices(job, holding.state, timeline, tape)

@@ -1,20 +1,18 @@
 """Taking planned clips out of a recording in one pass."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from smd_core.audio.blocks import Audio, Block, Damage, Floats
+from smd_core.audio.blocks import Audio, Block, Floats
 from smd_core.audio.mix import mono, resample
 from smd_core.errors import InputError
 from smd_core.spans import Span
 
-MOST_HELD = 1 << 22  # samples, which take 16 MiB
 CEILING = -1.0  # dBFS that a normalised clip's peak may reach, which leaves room for resampling
 QUIETEST = 1e-12  # as power: the level of digital silence is given as -120 dBFS
 
@@ -49,48 +47,6 @@ class Excerpt:
     def whole(self, sample_rate: int) -> Floats:
         nothing = np.zeros((0, self.shape.channels), np.float32)
         return np.concatenate([nothing, *self.at(sample_rate)])
-
-
-class Replay:
-    """A recording that is read several times. A short one is decoded only once."""
-
-    def __init__(self, open_audio: Callable[[], AbstractContextManager[Audio]]) -> None:
-        self._open = open_audio
-        self._held: tuple[Audio, list[Block | Damage]] | None = None
-        self._opened = ExitStack()
-        self._unread: Audio | None = None
-
-    def __enter__(self) -> "Replay":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._opened.close()
-
-    def peek(self) -> tuple[int, int]:
-        """The track that is read, and its number of channels. It stays open for `audio`."""
-        shape, self._unread = peek(self._opened.enter_context(self._open()))
-        return self._unread.track, shape.channels
-
-    @contextmanager
-    def audio(self) -> Iterator[Audio]:
-        if self._held:
-            yield replace(self._held[0], blocks=iter(self._held[1]))
-            return
-        with self._opened:
-            audio, self._unread = self._unread or self._opened.enter_context(self._open()), None
-            yield replace(audio, blocks=self._holding(audio))
-
-    def _holding(self, audio: Audio) -> Iterator[Block | Damage]:
-        held, samples = [], 0
-        for item in audio.blocks:
-            yield item
-            held.append(item)
-            samples += item.samples.size if isinstance(item, Block) else 0
-            if samples > MOST_HELD:
-                held.clear()
-                yield from audio.blocks
-                return
-        self._held = audio, held
 
 
 def peek(audio: Audio) -> tuple[Shape, Audio]:

@@ -55,12 +55,15 @@ def test_clips_hold_the_sources_own_samples(tmp_path, format, rate, channels, bi
         np.testing.assert_array_equal(heard, samples.ravel())
 
 
-def test_a_recording_too_long_to_hold_gives_the_same_clips(tmp_path, monkeypatch):
+@pytest.mark.parametrize("options", [{}, {"mono": True, "sample_rate": 8000}, {"channel": "each"}])
+def test_a_recording_too_long_to_hold_gives_the_same_clips(tmp_path, monkeypatch, options):
     source = recording(tmp_path / "show.mp3", 44100, 2, "MPEG_LAYER_III")
-    held = export(source, tmp_path / "held")
-    monkeypatch.setattr("smd_core.corpus.cut.MOST_HELD", 1000)
-    decoded = export(source, tmp_path / "decoded")
-    assert [c.path.read_bytes() for c in held] == [c.path.read_bytes() for c in decoded] != []
+    held = [clip.path.read_bytes() for clip in export(source, tmp_path / "held", **options)]
+    monkeypatch.setattr("smd_core.corpus.replay.MOST_HELD", 1000)
+    for share in (0.1, 0):  # stored on disk, and decoded twice
+        monkeypatch.setattr("smd_core.corpus.replay.DISK_SHARE", share)
+        clips = export(source, tmp_path / str(share), **options)
+        assert [clip.path.read_bytes() for clip in clips] == held != []
 
 
 def test_the_manifest_lists_the_clips(tmp_path):
