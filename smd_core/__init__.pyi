@@ -13,6 +13,7 @@ from .audio.blocks import Reader as Reader
 from .audio.blocks import Samples as Samples
 from .audio.loudness import loudness as loudness
 from .audio.tape import Tape as Tape
+from .batch.input_list import from_list as from_list
 from .batch.runner import BatchError as BatchError
 from .corpus.build import Export as Export
 from .corpus.build import export_clips as export_clips

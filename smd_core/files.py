@@ -1,16 +1,30 @@
 """Writing a file so that it appears whole or not at all."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from smd_core.errors import UsageError
+
 PARTIAL_SUFFIX = ".smd-partial"
+
+
+def require_local(path: str | os.PathLike[str], what: str = "the output") -> None:
+    """Refuse a URL, even one that `Path` has left with a single slash."""
+    scheme = re.match(r"([A-Za-z][A-Za-z0-9+.-]+:)[/\\](/?)", os.fspath(path))
+    if scheme and (scheme[2] or not Path(scheme[1]).is_dir()):
+        raise UsageError(
+            f"{what} must be a local path, not a URL ({scheme[1]}//...); only recordings to "
+            "read and the output of smd corpus export can be URLs"
+        )
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden path beside `path` to write to; it replaces `path` if the block succeeds."""
+    require_local(path)
     if path.exists() and not path.is_file():  # /dev/stdout or a named pipe must not be replaced
         yield path
         return

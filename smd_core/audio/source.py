@@ -14,6 +14,8 @@ from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Reader, Samples
 from smd_core.audio.checks import checked
 from smd_core.errors import InputError, UsageError
 from smd_core.registry import Registry, Step
+from smd_core.storage import is_url
+from smd_core.url import Url
 
 
 def as_source(source: object, sample_rate: int | None = None) -> object:
@@ -23,13 +25,17 @@ def as_source(source: object, sample_rate: int | None = None) -> object:
             raise UsageError("an array of samples needs sample_rate=")
         return Samples(source, round(sample_rate))
     if isinstance(source, str | os.PathLike):
-        return Path(source)
+        return as_location(source)
     return source
+
+
+def as_location(text: str | os.PathLike[str]) -> Path | Url:
+    return Url(str(text)) if is_url(text) else Path(text)
 
 
 def source_name(source: object) -> str:
     """What to call a source in messages."""
-    if isinstance(source, Path):
+    if isinstance(source, Path | Url):
         return str(source)
     if isinstance(source, Audio):
         return source.name
@@ -56,7 +62,8 @@ def open_audio(
     """Open a source from `as_source`. Every `InputError` from reading it starts with its name.
 
     `reader` is used for every file, and for any other source that it accepts. `track` picks an
-    audio stream, counted from 0. An `Audio` is open already, and is passed through.
+    audio stream, counted from 0. An `Audio` is open already, and is passed through. A `Url` is
+    downloaded first.
     """
     if track is not None and track < 0:
         raise UsageError(f"there is no track {track}: tracks are counted from 0")
@@ -65,6 +72,10 @@ def open_audio(
         return
     name = source_name(source)
     with ExitStack() as stack:
+        if isinstance(source, Url):
+            from smd_core.remote import local_copy
+
+            source = stack.enter_context(local_copy(source))
         with _naming(name):
             if isinstance(source, Path) and is_live(source):
                 source = Pipe(stack.enter_context(source.open("rb", buffering=0)))

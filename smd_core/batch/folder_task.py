@@ -9,7 +9,7 @@ from typing import NamedTuple
 from smd_core.batch.inputs import Recording, is_made_from
 from smd_core.batch.job import Job, Task
 from smd_core.batch.ledger import Entry, Record, name_key, place, short_hash
-from smd_core.batch.names import assign_names
+from smd_core.batch.names import assign_names, namesakes_elsewhere
 from smd_core.batch.runner import Batch, Input
 
 # The fingerprints that 0.1.0 gave its shipped pipelines. Its records hold only a digest of them.
@@ -55,8 +55,9 @@ class FolderTask(Task):
         with batch.writing(self.ledger) as workspace:
             entries = self.ledger.entries()
             recordings = batch.find(inputs, self.model.registry, entries)
-            named = enumerate(zip(recordings, assign_names(recordings, entries), strict=True))
-            jobs = [Job(one, name) for index, (one, name) in named if batch.is_own(index)]
+            names = assign_names(recordings, entries)
+            every = map(Job, recordings, names, namesakes_elsewhere(recordings, entries))
+            jobs = [job for index, job in enumerate(every) if batch.is_own(index)]
             waiting = []
             for job in jobs:
                 if not (record := self._finished(job)):
@@ -64,7 +65,11 @@ class FolderTask(Task):
                 elif record.entry.places != (job.input.place,):
                     moved = replace(record.entry, places=(job.input.place,))
                     self.ledger.write(replace(record, entry=moved), workspace.staging)
-            failed = set(waiting) - batch.perform(self, waiting, alone=len(jobs) == 1).keys()
+            outcomes = batch.perform(self, waiting, alone=len(jobs) == 1)
+        failed = set(waiting) - outcomes.keys()
+        for job, outcome in outcomes.items():
+            if job.earlier and outcome.entry:
+                job.name = outcome.entry.name
         digests = [job.input.digest for job in jobs if job.input.digest]
         names = [job.name for job in jobs if job not in failed]
         return Report(names, len(jobs) - len(waiting), len(digests) - len(set(digests)))
@@ -72,6 +77,11 @@ class FolderTask(Task):
     def run(self, job: Job) -> Record:
         one = job.input
         old = self.ledger.read(name_key(job.name))
+        for moved in () if old else job.earlier:
+            record = self.ledger.read(moved.key)
+            if record and record.entry.source == moved.source and is_made_from(moved, one):
+                job.name, old = moved.name, record
+                break
         if old and not is_made_from(old.entry, one) and (edited := self.ledger.edited(old)):
             job.name = _beside(job.name, one.digest)
             job.note(

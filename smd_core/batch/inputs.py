@@ -7,13 +7,15 @@ import shutil
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
 from smd_core.audio.blocks import Pipe
 from smd_core.audio.source import is_audio
 from smd_core.batch.ledger import HOME, Entry, Place, digest_of
 from smd_core.registry import Registry
+from smd_core.storage import is_url
+from smd_core.url import Url
 
 EXCERPT = 16384  # bytes
 _CLIP = re.compile(r"(.*)[/\\][^/\\]+[/\\]\w+_[0-9a-f]{16}\w*-[\d-]+\.\w+", re.DOTALL)
@@ -22,7 +24,9 @@ _CLIP = re.compile(r"(.*)[/\\][^/\\]+[/\\]\w+_[0-9a-f]{16}\w*-[\d-]+\.\w+", re.D
 class Recording(NamedTuple):
     """One input. `source` is its real path, and `below` is its path below the folder searched.
 
-    `digest` is that of its content, once that is known.
+    `digest` is that of its content, once that is known. One with a `url` has that URL's name as
+    its `source`, and its version as `modified`. Its `path` can be read only while its job runs,
+    so `sample` keeps its excerpt.
     """
 
     path: Path
@@ -32,6 +36,18 @@ class Recording(NamedTuple):
     modified: int
     raw_rate: int | None = None
     digest: str = ""
+    url: Url | None = None
+    sample: str = ""
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self.source if self.url else str(self.path)
+
+    @property
+    def real_path(self) -> PurePath:
+        """What its files and clips are named after."""
+        return self.url.path if self.url else PurePath(self.source)
 
     @property
     def place(self) -> Place:
@@ -43,6 +59,8 @@ class Recording(NamedTuple):
 
     def excerpt(self) -> str:
         """A digest of a few places in the file. It quickly rules out that two files are equal."""
+        if self.sample:
+            return self.sample
         digest = hashlib.sha256()
         with self.path.open("rb", buffering=0) as file:
             for third in range(3):
@@ -55,12 +73,16 @@ class Recording(NamedTuple):
 
 
 def find_recordings(
-    inputs: Iterable[Path], registry: Registry, output: Path | None = None
+    inputs: Iterable[Path | Url], registry: Registry, output: Path | None = None
 ) -> tuple[list[Recording], list[str]]:
     """Each recording once, sorted by source, and what was wrong with the other inputs."""
     found: dict[str, Recording] = {}
     failures: list[str] = []
+    urls = []
     for given in inputs:
+        if isinstance(given, Url):
+            urls.append(given)
+            continue
         known_failures = len(failures)
         if given.is_dir():
             files = _without_clips(list(_search(given, registry, failures)), given)
@@ -79,6 +101,12 @@ def find_recordings(
             found.setdefault(
                 source, Recording(path, source, below, status.st_size, status.st_mtime_ns)
             )
+    if urls:
+        from smd_core.batch.url_inputs import find_at_urls
+
+        remote, problems = find_at_urls(urls, registry)
+        found |= {one.source: one for one in remote}
+        failures += problems
     return [found[source] for source in sorted(found)], list(dict.fromkeys(failures))
 
 
@@ -102,11 +130,13 @@ def identify(
     """Fill in the digest of each recording that a record or another input may share.
 
     A file that has not changed since it was recorded is not read. What is left without a digest is
-    certainly new, and is read by the worker that gets it.
+    a file that is certainly new, or a URL, and is read by the worker that gets it.
     """
     cached = {place: entry.digest for entry in entries for place in entry.places if entry.digest}
     known = [one._replace(digest=one.digest or cached.get(one.place, "")) for one in recordings]
-    unknown = {index: one for index, one in enumerate(known) if not one.digest}
+    if any(one.url for one in recordings):
+        known = _with_known_versions(known, entries)
+    unknown = {index: one for index, one in enumerate(known) if not one.digest and not one.url}
     if not unknown:
         return known
     samples = Counter((entry.places[0].size, entry.excerpt) for entry in entries)
@@ -130,6 +160,21 @@ def identify(
     return known
 
 
+def _with_known_versions(recordings: list[Recording], entries: Sequence[Entry]) -> list[Recording]:
+    """A URL is known by its version alone: a server may tell no size, and a size proves little."""
+    contents: dict[tuple[str, int], dict[str, Any]] = {
+        (source, version): {"size": size, "digest": entry.digest, "sample": entry.excerpt}
+        for entry in entries
+        for source, size, version in entry.places
+        if version
+    }
+    new: dict[str, Any] = {"digest": ""}
+    return [
+        one._replace(**contents.get((one.source, one.modified), new)) if one.url else one
+        for one in recordings
+    ]
+
+
 def is_made_from(entry: Entry, recording: Recording) -> bool:
     """Whether a record is that of an identified recording.
 
@@ -146,7 +191,9 @@ def is_made_from(entry: Entry, recording: Recording) -> bool:
 
 
 def is_still_at(place: Place) -> bool:
-    """Whether the file that was seen at a place is there unchanged."""
+    """Whether the file that was seen at a place is there unchanged. A URL is taken to be."""
+    if is_url(place.source):
+        return True
     try:
         status = Path(place.source).stat()
     except OSError:
@@ -158,6 +205,10 @@ def corpus_of(source: str) -> str | None:
     """The corpus that a file is a clip of, if it is one."""
     match = _CLIP.fullmatch(source)
     return match[1] if match and Path(match[1], HOME, "clips").is_dir() else None
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") and not name.startswith("..")
 
 
 _File = tuple[Path, str, str]  # path, source, below
@@ -180,7 +231,7 @@ def _search(root: Path, registry: Registry, failures: list[str]) -> Iterator[_Fi
             failures.append(f"{folder}: {error.strerror}")
             continue
         for entry in entries:
-            if entry.name.startswith(".") and not entry.name.startswith(".."):
+            if is_hidden(entry.name):
                 continue
             path, below = folder / entry.name, prefix + entry.name
             if entry.is_symlink():

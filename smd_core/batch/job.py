@@ -1,10 +1,11 @@
 """One recording's turn in a batch, and the task that is done with it."""
 
-import errno
+import os
+import shutil
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +14,14 @@ from smd_core.api import Listener, Reading
 from smd_core.audio.blocks import Audio, Damage, Floats, Pipe
 from smd_core.audio.source import open_audio
 from smd_core.batch.inputs import Recording
-from smd_core.batch.ledger import Entry, Ledger, Outputs, Record
+from smd_core.batch.ledger import Entry, Ledger, Outputs, Record, short_hash
+from smd_core.batch.presence import exclusive, present
+from smd_core.batch.workspace import claim_path, free_claims
 from smd_core.engine.analysis import track_message
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError, SmdError, UsageError
 from smd_core.pipeline.model import Model
+from smd_core.remote import NO_ROOM, downloaded
 
 REPORT_EVERY = 0.2  # seconds
 
@@ -32,7 +36,7 @@ def writing_to(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+        if error.errno not in NO_ROOM:
             raise
         raise NoRoomError(f"cannot write to {folder}: {error.strerror}") from error
 
@@ -45,13 +49,17 @@ class Heard(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`entry` is that of the record that was written, and `removed` counts clips by reason."""
+    """`entry` is that of the record that was written, and `removed` counts clips by reason.
+
+    `input` is the job's, with what a download has shown of it.
+    """
 
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     failure: str | None = None
     entry: Entry | None = None
     removed: tuple[tuple[str, int], ...] = ()
+    input: Recording | None = None
 
 
 @dataclass(eq=False)
@@ -59,7 +67,7 @@ class Job(Listener):
     """One recording to work on. While it runs, it follows the decoding and collects notes.
 
     `name` is the name for its label or feature files. `earlier` are the entries of other content
-    that was at its path, or of format 1 with its size.
+    that was at its path, or of format 1 with its size, or whose name it may take over.
     """
 
     input: Recording
@@ -76,6 +84,29 @@ class Job(Listener):
         self._report, self._reported, self._total = report, time.monotonic(), 0.0
         with ExitStack() as self._open_files, Outputs(staging) as self.outputs:
             yield
+
+    @contextmanager
+    def claiming(self, staging: Path) -> Iterator[None]:
+        """Download the recording if it is at a URL, and keep other jobs off the same content."""
+        listed, folder = self.input, staging / f"{self._folder_prefix}{os.urandom(4).hex()}"
+        with present(folder), ExitStack() as stack:
+            if listed.url:
+                file = stack.enter_context(downloaded(listed.url, folder, listed.modified))
+                copy = listed._replace(path=file, size=file.stat().st_size, digest="", sample="")
+                self.input = copy._replace(sample=copy.excerpt())
+            self.input = self.input.digested()
+            with exclusive(claim_path(staging.parent, self.input.digest), folder):
+                yield
+
+    def clean_up(self, staging: Path) -> None:
+        """Remove the download and the claim that a crashed worker has left."""
+        for folder in staging.glob(f"{self._folder_prefix}*"):
+            shutil.rmtree(folder, ignore_errors=True)
+        free_claims(staging.parent)
+
+    @property
+    def _folder_prefix(self) -> str:
+        return f"job-{short_hash(self.input.source)}-"
 
     def source(self) -> Path | Pipe:
         """The recording from its start."""
@@ -114,12 +145,16 @@ Event = tuple[Job, Heard | Outcome]
 
 @dataclass(frozen=True, kw_only=True)
 class Task(ABC):
-    """What a command does with each recording. It is pickled once for each worker."""
+    """What a command does with each recording. It is pickled once for each worker.
+
+    With `has_urls`, jobs may turn out to have the same content.
+    """
 
     model: Model
     ledger: Ledger
     staging: Path = Path()
     threads: int = 1
+    has_urls: bool = False
 
     @abstractmethod
     def run(self, job: Job) -> Record:
@@ -135,22 +170,24 @@ class Task(ABC):
 
     def perform(self, job: Job, report: Callable[[Heard], object] = bool) -> Outcome:
         """Run one job. Whatever goes wrong is that recording's failure alone, but a wrong call."""
+        claim = job.claiming(self.staging) if self.has_urls else nullcontext()
         try:
-            with writing_to(self.ledger.folder), job.running(self.staging, report):
+            with writing_to(self.ledger.folder), claim, job.running(self.staging, report):
                 with self.guarded(job):
                     record = self.run(job)
                 entry = self.commit(job, record)
         except UsageError:
             raise
         except Exception as error:
-            return Outcome(job.seconds, tuple(job.notes), failure(job.input, error))
-        return Outcome(job.seconds, tuple(job.notes), None, entry, tuple(job.removed.items()))
+            return Outcome(job.seconds, _notes(job), failure(job.input, error))
+        return Outcome(job.seconds, _notes(job), None, entry, (*job.removed.items(),), job.input)
 
     @contextmanager
     def guarded(self, job: Job) -> Iterator[None]:
         """Give the job its recording's digest, and fail if the file changes while it is read."""
         listed, before = job.input, _state(job.input.path)
-        if not listed.is_pipe and before[:2] != (listed.size, listed.modified):
+        is_copy = listed.is_pipe or listed.url
+        if not is_copy and before[:2] != (listed.size, listed.modified):
             raise InputError("it changed during the run; run the command again")
         job.input = listed.digested()
         try:
@@ -165,13 +202,22 @@ def _state(path: Path) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
+def _notes(job: Job) -> tuple[str, ...]:
+    return tuple(_renamed(note, job.input) for note in job.notes)
+
+
+def _renamed(text: str, recording: Recording) -> str:
+    """A message with the URL's name in place of its download's."""
+    return text.replace(str(recording.path), recording.name)
+
+
 def failure(recording: Recording, cause: Exception | str) -> str:
     """One line that starts with the recording's name, unless that is not at fault."""
     if isinstance(cause, NoRoomError):
-        return f"{cause}; {recording.path} is not done"
+        return f"{cause}; {recording.name} is not done"
     if isinstance(cause, OSError) and cause.strerror:
         cause = cause.strerror
     elif not isinstance(cause, SmdError | str):
         cause = f"{type(cause).__name__}: {cause}"
-    unnamed = str(cause).removeprefix(f"{recording.path}: ").removeprefix("audio: ")
-    return f"{recording.path}: {unnamed}"
+    unnamed = _renamed(str(cause), recording).removeprefix(f"{recording.name}: ")
+    return f"{recording.name}: {unnamed.removeprefix('audio: ')}"

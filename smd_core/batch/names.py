@@ -23,7 +23,7 @@ def choices(recording: Recording) -> Iterator[str]:
     if len(os.fsencode(below.name)) <= LONGEST_NAME:
         yield recording.below
         above = ""
-        for folder in reversed(PurePath(recording.source).parts[1 : -len(below.parts)]):
+        for folder in reversed(recording.real_path.parts[1 : -len(below.parts)]):
             above = f"{folder}/{above}"
             yield above + stem
     for attempt in range(8):
@@ -33,7 +33,7 @@ def choices(recording: Recording) -> Iterator[str]:
 
 def slug(recording: Recording) -> str:
     """The file's name within [A-Za-z0-9_]."""
-    stem = "stdin" if recording.is_pipe else PurePath(recording.source).stem
+    stem = "stdin" if recording.is_pipe else recording.real_path.stem
     plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
     words = "_".join(re.findall("[A-Za-z0-9]+", plain))[:LONGEST_SLUG].rstrip("_")
     return without_split_words(words or "audio")
@@ -74,6 +74,17 @@ def assign_names(recordings: Sequence[Recording], entries: Sequence[Entry] = ())
                 taken.add(folded(name))
                 del open_[index]
     return names
+
+
+def namesakes_elsewhere(
+    recordings: Sequence[Recording], entries: Sequence[Entry]
+) -> Iterator[tuple[Entry, ...]]:
+    """For each URL not yet read, the records whose name it keeps if it has their content."""
+    inputs = {one.source for one in recordings}
+    left = {entry.name: entry for entry in entries if entry.source not in inputs}
+    for one in recordings:
+        names = choices(one) if left and one.url and not one.digest else ()
+        yield tuple(left[name] for name in names if name in left)
 
 
 def _stem(recording: Recording) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from smd_core.audio.blocks import Pipe
+from smd_core.audio.source import as_location
 from smd_core.batch.cores import all_cores
 from smd_core.batch.inputs import Recording, find_recordings, identify, spool
 from smd_core.batch.job import Event, Job, Outcome, Task, writing_to
@@ -18,6 +19,7 @@ from smd_core.batch.progress import Bar, Progress
 from smd_core.batch.workspace import Workspace
 from smd_core.errors import InputError, SmdWarning, UsageError
 from smd_core.registry import Registry
+from smd_core.url import Url
 
 Input = str | os.PathLike[str] | Pipe
 
@@ -40,6 +42,7 @@ class Batch:
     cluster: str | None = None
     bar: Bar | None = None
     failures: list[str] = field(default_factory=list)
+    _has_urls: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         index, count = self.shard
@@ -67,6 +70,7 @@ class Batch:
         paths, pipes = _sorted_out(inputs)
         recordings, failures = find_recordings(paths, registry, corpus)
         self.failures += failures
+        self._has_urls = any(one.url for one in recordings)
         recordings += [spool(pipe, self.workspace.staging / "stdin") for pipe in pipes]
         if not recordings and not failures:
             others = f", other than clips in {corpus}" if corpus else ""
@@ -81,7 +85,7 @@ class Batch:
         """Run the jobs, and return the outcomes of those that succeeded.
 
         A job that is the batch's only input runs in this process. Any other runs in a worker, so
-        that a crash does not cost the others their manifest.
+        that a crash does not cost the others their manifest. A job for a URL learns its digest.
         """
         if not jobs:
             return {}
@@ -90,14 +94,20 @@ class Batch:
         hidden = f"{self.workspace.staging}{os.sep}"
         # The longest go first, or one of them would keep a single core busy at the end.
         ordered = sorted(jobs, key=lambda job: -job.input.size)
-        with closing(self._events(task, ordered, progress, alone)) as events:
-            for job, news in events:
-                if progress:
-                    progress.update(job, news)
-                if isinstance(news, Outcome):
-                    for note in news.notes:
-                        warnings.warn(note.replace(hidden, ""), SmdWarning, stacklevel=4)
-                    outcomes[job] = news
+        listed = {job: job.input for job in jobs}
+        for wave in _waves(ordered) if self._has_urls else [ordered]:
+            with closing(self._events(task, wave, progress, alone)) as events:
+                for job, news in events:
+                    if progress:
+                        progress.update(job, news)
+                    if isinstance(news, Outcome):
+                        for note in news.notes:
+                            warnings.warn(note.replace(hidden, ""), SmdWarning, stacklevel=4)
+                        outcomes[job] = news
+                        if news.failure and self._has_urls:
+                            job.clean_up(self.workspace.staging)
+                        elif news.input and self._has_urls:
+                            job.input = news.input._replace(path=listed[job].path)
         failures = (outcomes[job].failure for job in jobs)
         self.failures += [line.replace(hidden, "") for line in failures if line]
         return {job: outcomes[job] for job in jobs if not outcomes[job].failure}
@@ -107,7 +117,8 @@ class Batch:
     ) -> Generator[Event, None, None]:
         cores = self.jobs or all_cores()
         threads = 1 if self.cluster else max(1, cores // len(jobs))
-        task = replace(task, staging=self.workspace.staging, threads=threads)
+        staging = self.workspace.staging
+        task = replace(task, staging=staging, threads=threads, has_urls=self._has_urls)
         if self.cluster:
             from smd_core.batch.cluster import on_cluster
 
@@ -121,17 +132,34 @@ class Batch:
             yield from on_processes(task, jobs, cores)
 
 
-def _sorted_out(inputs: Input | Iterable[Input]) -> tuple[list[Path], list[Pipe | Path]]:
-    paths: list[Path] = []
+def _waves(jobs: list[Job]) -> list[list[Job]]:
+    """A recording is named after the copy that is done first, so likely copies wait for the first.
+
+    They are those of one size, and even more those of one size and version.
+    """
+    waves: list[list[Job]] = [[], [], []]
+    seen: set[object] = set()
+    for job in jobs:
+        marks = job.input.size, (job.input.size, job.input.modified)
+        waves[sum(mark in seen for mark in marks)].append(job)
+        seen.update(marks)
+    return [wave for wave in waves if wave]
+
+
+def _sorted_out(inputs: Input | Iterable[Input]) -> tuple[list[Path | Url], list[Pipe | Path]]:
+    paths: list[Path | Url] = []
     pipes: list[Pipe | Path] = []
     for given in [inputs] if isinstance(inputs, str | os.PathLike | Pipe) else inputs:
         if isinstance(given, Pipe):
             pipes.append(given)
         elif isinstance(given, str | os.PathLike):
-            path = Path(given)
-            (pipes if path.is_fifo() else paths).append(path)
+            path = as_location(given)
+            if isinstance(path, Path) and path.is_fifo():
+                pipes.append(path)
+            else:
+                paths.append(path)
         else:
-            raise UsageError(f"an input is a path or a Pipe, not a {type(given).__name__}")
+            raise UsageError(f"an input is a path, a URL or a Pipe, not a {type(given).__name__}")
     if len(pipes) > 1:
         raise UsageError("only one of the inputs can be a pipe")
     return paths, pipes

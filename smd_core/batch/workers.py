@@ -27,13 +27,13 @@ ONE_THREAD = dict.fromkeys(
 
 def on_processes(task: Task, jobs: Sequence[Job], count: int) -> Generator[Event, None, None]:
     waiting = deque(jobs)
-    messages: _Messages = SimpleQueue()
+    messages: Messages = SimpleQueue()
     shared = cloudpickle.dumps(task)  # plugins may be defined in a script or a notebook
-    busy: dict[_Worker, Job] = {}
+    busy: dict[Worker, Job] = {}
     try:
         while waiting or busy:
             while waiting and len(busy) < count:
-                worker = _Worker(messages, shared)
+                worker = Worker(messages, shared)
                 busy[worker] = worker.give(waiting.popleft())
             worker, message = messages.get()
             if worker not in busy:
@@ -53,14 +53,16 @@ def on_processes(task: Task, jobs: Sequence[Job], count: int) -> Generator[Event
             worker.stop()
 
 
-class _Worker:
-    def __init__(self, messages: "_Messages", shared: bytes) -> None:
+class Worker:
+    def __init__(self, messages: "Messages", shared: bytes) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "smd_core.batch.worker_main"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,  # Ctrl-C reaches only the parent, which then stops the workers
+            # Ctrl-C reaches only the parent, which then stops the workers: on POSIX, and on Windows
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         Thread(target=self._listen, args=(messages,), daemon=True).start()
         self._send(shared)
@@ -87,7 +89,7 @@ class _Worker:
             self._process.stdin.write(pickle.dumps(data))
             self._process.stdin.flush()
 
-    def _listen(self, messages: "_Messages") -> None:
+    def _listen(self, messages: "Messages") -> None:
         assert self._process.stdout
         with self._process.stdout as answers, suppress(EOFError, pickle.UnpicklingError):
             while True:
@@ -95,4 +97,4 @@ class _Worker:
         messages.put((self, None))
 
 
-_Messages = SimpleQueue[tuple[_Worker, Heard | Outcome | Exception | None]]
+Messages = SimpleQueue[tuple[Worker, Heard | Outcome | Exception | None]]

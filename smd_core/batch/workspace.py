@@ -3,42 +3,38 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from smd_core.batch.ledger import HOME
+from smd_core.batch.presence import Watch, dead_among, exclusive, free_if_dead, present
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+_TEAM = "team"  # a file that names the run's team from its first turn to its last
 
 
 class Workspace:
     """Nothing is written until `staging` or `turn` is used, so an idle run leaves no trace.
 
-    A run holds a lock in its folder, so a folder that can be locked is a dead run's. The shards
-    of one batch are a `team`.
+    The shards of one batch are a `team`.
     """
 
     def __init__(self, folder: Path, team: str) -> None:
         self._home = folder / HOME
         self._team = team
-        self.path = self._home / f"run-{team}-{os.urandom(8).hex()}"
-        self._alive: BaseFileLock | None = None
+        self.path = self._home / f"run-{os.urandom(8).hex()}"
+        self._presence = ExitStack()
+        self._is_begun = False
 
     def __enter__(self) -> "Workspace":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._alive:
-            self._alive.release()
-            shutil.rmtree(self.path, ignore_errors=True)
+        self._presence.close()
 
     @property
     def staging(self) -> Path:
         """The run's folder, which is made on first use."""
-        if not self._alive:
+        if not self._is_begun:
             with self.turn():
                 pass
         return self.path
@@ -46,46 +42,59 @@ class Workspace:
     @property
     def is_shared(self) -> bool:
         """Whether other runs are at work here, or have left something behind."""
-        return any(path != self.path for path in self._home.glob("run-*"))
+        return bool(self._others())
 
     @contextmanager
     def turn(self) -> Iterator[list[str]]:
-        """Keep other runs from starting or finishing. Yields the teams of those that are alive."""
-        from filelock import FileLock
+        """Keep other runs from starting or finishing. Yields the teams of those that are alive.
 
-        self._home.mkdir(parents=True, exist_ok=True)
-        with self._turn:
-            others = self._sweep()
-            if not self._alive:
-                self.path.mkdir()
-                self._alive = FileLock(self.path / "lock")
-                self._alive.acquire()
-            yield others
+        Turns do not nest.
+        """
+        if not self._is_begun:
+            self._home.mkdir(parents=True, exist_ok=True)
+            self._presence.enter_context(present(self.path))
+            (self.path / _TEAM).touch()
+            self._is_begun = True
+        dead = self._sweep()  # it may wait, so it comes before the turn
+        with exclusive(self._home / "turn", self.path):
+            (self.path / _TEAM).write_text(self._team)
+            living = (run for run in self._others() - dead if Watch(run).is_alive() is not False)
+            yield [team for run in living if (team := _team_of(run))]
 
     @contextmanager
     def last_turn(self) -> Iterator[bool]:
         """A turn after which the run counts as ended. Yields whether it is its team's last."""
         with self.turn() as others:
-            yield self._team not in others
-            assert self._alive
-            self._alive.release()
-
-    @cached_property
-    def _turn(self) -> "BaseFileLock":
-        from filelock import FileLock
-
-        return FileLock(self._home / "lock")
-
-    def _sweep(self) -> list[str]:
-        """Remove what dead runs left, and return the teams of the others."""
-        from filelock import FileLock, Timeout
-
-        living = []
-        for path in set(self._home.glob("run-*")) - {self.path}:
             try:
-                with FileLock(path / "lock", blocking=False):
-                    pass
-                shutil.rmtree(path, ignore_errors=True)
-            except (Timeout, PermissionError):
-                living.append(path.name.split("-")[1])
-        return living
+                yield self._team not in others
+            finally:
+                (self.path / _TEAM).write_text("")
+
+    def _others(self) -> set[Path]:
+        return set(self._home.glob("run-*")) - {self.path}
+
+    def _sweep(self) -> set[Path]:
+        """Remove what dead runs left, and return their folders."""
+        dead = set(dead_among(self._others()))
+        for run in dead:
+            shutil.rmtree(run, ignore_errors=True)
+        if dead:
+            free_claims(self._home)
+        return dead
+
+
+def claim_path(home: Path, digest: str) -> Path:
+    """The lock that a job holds on a recording's content."""
+    return home / f"claim-{digest}"
+
+
+def free_claims(home: Path) -> None:
+    """Remove the claims of the jobs that are gone."""
+    for lock in home.glob("claim-*"):
+        free_if_dead(lock, {})
+
+
+def _team_of(run: Path) -> str:
+    with suppress(FileNotFoundError, PermissionError):
+        return (run / _TEAM).read_text()
+    return ""

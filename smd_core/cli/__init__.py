@@ -13,6 +13,7 @@ import click
 from smd_core import blas
 from smd_core.cli.console import error, warn
 from smd_core.errors import SmdError, SmdWarning, UsageError, unknown
+from smd_core.files import require_local
 
 COMMANDS = (
     "segment", "clips", "corpus", "train", "evaluate", "features", "review", "plot", "pipelines",
@@ -38,7 +39,7 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command:
-            _refuse_repeats(command, rest, ctx)
+            _refuse_misreadings(command, rest, ctx)
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> object:
@@ -53,10 +54,16 @@ class _Commands(click.Group):
         return result
 
 
-def _refuse_repeats(command: click.Command, args: list[str], parent: click.Context) -> None:
-    """Refuse an option that takes one value and is given twice: click would keep the last."""
+def _refuse_misreadings(command: click.Command, args: list[str], parent: click.Context) -> None:
+    """Refuse what click would misread: a repeated option that takes one value, a URL for a path."""
     context = click.Context(command, parent, resilient_parsing=True)
-    _, rest, given = command.make_parser(context).parse_args(list(args))
+    values, rest, given = command.make_parser(context).parse_args(list(args))
+    for path in (option for option in given if isinstance(option.type, click.Path)):
+        texts = values.get(path.name or "")
+        name = max(path.opts, key=len) if isinstance(path, click.Option) else "this argument"
+        for text in texts if isinstance(texts, list | tuple) else [texts]:
+            if isinstance(text, str):
+                require_local(text, name)
     for option, times in Counter(given).items():
         if times > 1 and isinstance(option, click.Option) and not _may_repeat(option):
             raise UsageError(
@@ -65,7 +72,7 @@ def _refuse_repeats(command: click.Command, args: list[str], parent: click.Conte
     if isinstance(command, click.Group) and rest:
         name, *others = rest
         if name in command.list_commands(context) and (inner := command.get_command(context, name)):
-            _refuse_repeats(inner, others, context)
+            _refuse_misreadings(inner, others, context)
 
 
 def _may_repeat(option: click.Option) -> bool:

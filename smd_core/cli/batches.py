@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import click
 
+import smd_core as smd
 from smd_core.cli.console import error, progress
 from smd_core.cli.parameters import as_input, jobs_option, track_option
 
@@ -31,10 +32,10 @@ def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[
 
 
 @contextmanager
-def _gently(source: "Path | Pipe") -> "Iterator[Path | Pipe]":
+def _gently(source: "str | Pipe") -> "Iterator[str | Pipe]":
     """Let the first Ctrl-C end a pipe, and take effect once what came through it is dealt with."""
     is_heeded = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if isinstance(source, Path) or not is_heeded or os.name != "posix":  # `select` needs POSIX
+    if isinstance(source, str) or not is_heeded or os.name != "posix":  # `select` needs POSIX
         yield source
         return
     file, interrupted = source.file, False
@@ -63,7 +64,14 @@ def _gently(source: "Path | Pipe") -> "Iterator[Path | Pipe]":
 def batch_options(command: Callable[..., None]) -> Callable[..., None]:
     """Pass `inputs`, `track`, and `jobs`, `shard` and `cluster`."""
 
-    @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+    @click.argument("inputs", nargs=-1, metavar="INPUT...")
+    @click.option(
+        "--from-list",
+        "lists",
+        multiple=True,
+        metavar="FILE",
+        help="Take inputs from this file too, one path or URL a line.",
+    )
     @track_option
     @click.option(
         "--raw",
@@ -81,7 +89,11 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     @functools.wraps(command)
-    def with_inputs(inputs: tuple[str, ...], raw: int | None, **others: Any) -> None:
+    def with_inputs(
+        inputs: tuple[str, ...], lists: tuple[str, ...], raw: int | None, **others: Any
+    ) -> None:
+        if not inputs and not lists:
+            raise click.UsageError("give an INPUT, or --from-list FILE")
         if raw and "-" not in inputs:
             raise click.UsageError("--raw describes standard input; give - as the input")
         if "" in inputs:  # an unset shell variable must not mean the current folder
@@ -93,6 +105,8 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
         try:
             with ExitStack() as stack:
                 sources = [stack.enter_context(_gently(as_input(text, raw))) for text in inputs]
+                for file in lists:
+                    sources += smd.from_list("/dev/stdin" if file == "-" else file)
                 command(inputs=sources, **others)
         except KeyboardInterrupt:
             if others["folder"] and "-" not in inputs:
@@ -109,7 +123,7 @@ def output_option(help: str, *, required: bool = True) -> Callable[[Any], Any]:
     )
 
 
-def run_batch(task: "FolderTask", inputs: "list[Path | Pipe]", **sharing: Any) -> None:
+def run_batch(task: "FolderTask", inputs: "list[str | Pipe]", **sharing: Any) -> None:
     from smd_core.batch.runner import Batch
 
     with progress() as bar:

@@ -96,12 +96,12 @@ def _channel(context: click.Context, option: click.Parameter, text: str | None) 
 @plugin_option
 @batch_options
 def command(
-    inputs: "list[Path | smd.Pipe]", folder: Path, overrides: dict[str, Any], **options: Any
+    inputs: "list[str | smd.Pipe]", folder: Path, overrides: dict[str, Any], **options: Any
 ) -> None:
     """Cut recordings into labelled clips, with a manifest.
 
-    An INPUT is a file, a folder or - for standard input. The corpus remembers its options, so a
-    later run needs only its inputs. Run the same command again to resume.
+    An INPUT is a file, a folder, a URL or - for standard input. The corpus remembers its options,
+    so a later run needs only its inputs. Run the same command again to resume.
     """
     failures: Sequence[str] = ()
     try:

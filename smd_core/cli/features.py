@@ -24,7 +24,7 @@ from smd_core.cli.parameters import channel_option, pipeline_options
 @channel_option
 @batch_options
 def command(
-    inputs: "list[Path | smd.Pipe]",
+    inputs: "list[str | smd.Pipe]",
     folder: Path,
     format: str,
     model: "smd.Model",
@@ -34,7 +34,7 @@ def command(
 ) -> None:
     """Save a pipeline's features, with their times and names.
 
-    An INPUT is a file, a folder or - for standard input. The pipeline need not be trained.
+    An INPUT is a file, a folder, a URL or - for standard input. The pipeline need not be trained.
     """
     from smd_core.batch.feature_task import FeatureTask
     from smd_core.batch.ledger import Ledger

@@ -88,8 +88,8 @@ def pipeline_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_model
 
 
-def as_input(text: str, raw: int | None = None) -> "Path | Pipe":
-    return smd.Pipe(open(0, "rb", buffering=0, closefd=False), raw) if text == "-" else Path(text)
+def as_input(text: str, raw: int | None = None) -> "str | Pipe":
+    return smd.Pipe(open(0, "rb", buffering=0, closefd=False), raw) if text == "-" else text
 
 
 def _override(text: str) -> tuple[str, object]:

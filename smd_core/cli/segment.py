@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import smd_core as smd
 from smd_core.cli.batches import batch_options, exit_for, output_option, run_batch
 from smd_core.cli.console import progress
 from smd_core.cli.parameters import channel_option, pipeline_options
+from smd_core.url import Url
 
 
 @click.command("segment")
@@ -34,7 +36,7 @@ from smd_core.cli.parameters import channel_option, pipeline_options
 @channel_option
 @batch_options
 def command(
-    inputs: "list[Path | smd.Pipe]",
+    inputs: "list[str | smd.Pipe]",
     folder: Path | None,
     formats: tuple[str, ...],
     speakers: str | None,
@@ -45,8 +47,8 @@ def command(
 ) -> None:
     """Label recordings as speech, music and so on.
 
-    An INPUT is a file, a folder or - for standard input. Without -o, one recording's spans go to
-    standard output; those of a pipe are printed as it plays.
+    An INPUT is a file, a folder, a URL or - for standard input. Without -o, one recording's spans
+    go to standard output; those of a pipe are printed as it plays.
     """
     from smd_core.formats import find_format
 
@@ -79,17 +81,20 @@ def command(
 
 
 def _only_source(
-    inputs: "list[Path | smd.Pipe]", model: "smd.Model"
-) -> "tuple[Path | smd.Pipe | None, list[str]]":
-    paths = [source for source in inputs if isinstance(source, Path)]
-    if len(inputs) == 1 and not (paths and paths[0].is_dir()):
-        return inputs[0], []
-    from smd_core.batch.inputs import find_recordings
+    inputs: "list[str | smd.Pipe]", model: "smd.Model"
+) -> "tuple[Path | Url | smd.Pipe | None, list[str]]":
+    from smd_core.audio.source import as_location
 
-    recordings, failures = find_recordings(paths, model.registry)
-    sources = [source for source in inputs if not isinstance(source, Path)] + [
-        recording.path for recording in recordings
-    ]
+    locations = [as_location(text) for text in inputs if isinstance(text, str)]
+    sources: list[Path | Url | smd.Pipe] = [one for one in inputs if not isinstance(one, str)]
+    failures: list[str] = []
+    if len(inputs) == 1 and all(isinstance(one, Path) and not one.is_dir() for one in locations):
+        sources += locations
+    else:
+        from smd_core.batch.inputs import find_recordings
+
+        recordings, failures = find_recordings(locations, model.registry)
+        sources += [recording.url or recording.path for recording in recordings]
     if len(sources) > 1:
         raise smd.UsageError(
             f"the spans of {len(sources)} recordings would run together on standard output; "
@@ -99,24 +104,29 @@ def _only_source(
 
 
 def _print(
-    source: "Path | smd.Pipe",
+    source: "Path | Url | smd.Pipe",
     writer: "smd.LabelFormat",
     model: "smd.Model",
     speakers: str | None,
     **reading: Any,
 ) -> None:
     spans: Iterable[smd.Span]
-    if speakers:
-        with progress() as bar:
-            spans = smd.diarize(
-                source, model, speakers=speakers, listener=bar.listener(), **reading
-            )
-    elif isinstance(source, Path) and source.is_file():
-        with progress() as bar:  # the spans wait, or they would break into the bar
-            spans = list(smd.stream(source, model, listener=bar.listener(), **reading))
+    if speakers or isinstance(source, Url) or (isinstance(source, Path) and source.is_file()):
+        # The spans wait, or they would break into the bar.
+        with progress() as bar, ExitStack() as stack:
+            if isinstance(source, Url):  # held here, so that Ctrl-C removes the download
+                from smd_core.remote import local_copy
+
+                stack.enter_context(local_copy(source))
+            reading["listener"] = bar.listener()
+            if speakers:
+                spans = smd.diarize(source, model, speakers=speakers, **reading)
+            else:
+                spans = list(smd.stream(source, model, **reading))
     else:
         live = smd.stream(source, model, **reading)
         spans = chain([next(live)], live)  # what cannot be read gets no header
-    for text in writer.write(spans, source.stem if isinstance(source, Path) else "stdin"):
+    path = source.path if isinstance(source, Url) else source
+    for text in writer.write(spans, "stdin" if isinstance(path, smd.Pipe) else path.stem):
         sys.stdout.write(text)
         sys.stdout.flush()

@@ -15,6 +15,7 @@ from smd_core.corpus.clip import Clip
 from smd_core.corpus.request import Request
 from smd_core.corpus.run import Run
 from smd_core.corpus.store import Store, dropped_from
+from smd_core.files import require_local
 from smd_core.pipeline.clip_options import Choice, Layout
 from smd_core.pipeline.loader import PipelineLike
 from smd_core.pipeline.model import Model
@@ -112,7 +113,7 @@ def export_clips(
     section. One that disagrees with the recipe raises `UsageError`, unless `replace` is true.
     If some inputs fail, the rest are done, and `BatchError` is raised with this result.
 
-    inputs: files and folders, or a `Pipe`.
+    inputs: files, folders and URLs, or a `Pipe`; `from_list` reads a list of them.
     labels: those to export; by default, all but silence.
     min_duration: seconds, without padding; by default 1, or half the maximum if that is less.
     max_duration: seconds, with padding; by default 20, or twice the minimum if that is more.
@@ -133,6 +134,7 @@ def export_clips(
     cluster: the address of a Dask scheduler to run on.
     progress: is told of seconds of audio to do, by `extend`, and done, by `advance`.
     """
+    require_local(folder)
     options = {
         "labels": _listed(labels),
         "min_duration": min_duration,

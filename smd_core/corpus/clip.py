@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from smd_core.audio.blocks import Floats
+from smd_core.errors import UsageError
 from smd_core.pipeline.clip_options import Layout
 from smd_core.registry import as_registry
+from smd_core.storage import is_url
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,8 @@ class Clip(Mapping[str, Any]):
     @property
     def path(self) -> Path:
         """The file that holds the audio: the clip's own, its tar file, or its source."""
+        if self.file is None and is_url(self.source):
+            raise UsageError(f"{self.id} has no file: it is in {self.source}; use samples()")
         return Path(self.source) if self.file is None else self.folder / self.file
 
     @property

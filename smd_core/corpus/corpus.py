@@ -25,6 +25,7 @@ from smd_core.corpus.recipe import Recipe, read_recipe
 from smd_core.corpus.request import Request
 from smd_core.corpus.store import Holding, Store, dropped_from, is_from
 from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.files import require_local
 from smd_core.pipeline.clip_options import Choice, as_step
 from smd_core.registry import Plugins, as_registry
 
@@ -40,6 +41,7 @@ class Corpus:
     """
 
     def __init__(self, folder: str | os.PathLike[str], *, plugins: Plugins = ()) -> None:
+        require_local(folder, "a corpus")
         self.folder = Path(folder).resolve()
         self.manifest = self.folder / MANIFEST
         self.registry = as_registry(plugins)

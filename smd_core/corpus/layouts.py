@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from smd_core.audio.blocks import Block, Floats, Pipe
-from smd_core.audio.source import open_audio
+from smd_core.audio.source import as_location, open_audio
 from smd_core.batch.ledger import Outputs, digest_of, folded, short_hash
 from smd_core.batch.names import without_split_words
 from smd_core.corpus.clip import Clip
@@ -21,6 +21,7 @@ from smd_core.errors import InputError
 from smd_core.formats import AudioFormat, ManifestFormat, all_formats, find_format
 from smd_core.pipeline.clip_options import Layout
 from smd_core.registry import Registry, as_registry
+from smd_core.remote import local_copy
 from smd_core.spans import Span
 
 LONGEST_FOLDER = 48  # characters, of up to 4 bytes
@@ -173,11 +174,19 @@ def _audio_of(clip: Clip) -> tuple[object, ...]:
 
 
 def _from_sources(clips: Iterable[Clip], registry: Registry) -> Iterator[tuple[Clip, Floats]]:
+    for source, its_clips in groupby(clips, lambda clip: clip.source):
+        with local_copy(as_location(source)) as file:
+            yield from _from_file(its_clips, file, registry)
+
+
+def _from_file(
+    clips: Iterable[Clip], file: Path, registry: Registry
+) -> Iterator[tuple[Clip, Floats]]:
     for run in passes(clips):
         first = run[0]
-        if not first.recording.endswith(digest_of(first.path)[:16]):
+        if not first.recording.endswith(digest_of(file)[:16]):
             raise InputError(f"{first.source} no longer holds the recording {first.recording}")
-        with open_audio(first.path, registry, track=first.track) as audio:
+        with open_audio(file, registry, track=first.track) as audio:
             blocks = blocks_of(audio, first.channel, first.channels == 1)
             spans = [Span(clip.start, clip.end, clip.label) for clip in run]
             for clip, excerpt in zip(run, excerpts(blocks, spans), strict=False):

@@ -1,5 +1,6 @@
 """The checks of a recipe that need its plugins, its label files or the inputs."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from smd_core.corpus.clip import OWN_COLUMNS, Clip
 from smd_core.corpus.columns import RESERVED
 from smd_core.corpus.measures import Measures
 from smd_core.corpus.recipe import Recipe, SavedRecipe
-from smd_core.errors import InputError, UsageError, unknown
+from smd_core.errors import InputError, SmdWarning, UsageError, unknown
 from smd_core.labels import read_labels, usual_spelling
 from smd_core.labels.label_file import format_of
 from smd_core.registry import Registry
@@ -38,6 +39,13 @@ def check_before_work(
         check(options.keep, columns)
     if options.layout == "offsets" and any(one.is_pipe for one in recordings):
         raise UsageError("--layout offsets points into its sources, so it cannot take a pipe")
+    private = (one for one in recordings if one.url and one.url.text != one.source)
+    if options.layout == "offsets" and (one := next(private, None)):
+        message = (
+            "--layout offsets points into its sources, but a manifest holds no password or "
+            f"signature; its readers need their own access to {one.source}"
+        )
+        warnings.warn(message, SmdWarning, stacklevel=1)
     if options.spans:
         spans = recipe.path(options.spans)
         if "spans" in given and not spans.is_dir() and len(recordings) > 1:

@@ -51,6 +51,7 @@ class Run:
             for job, outcome in outcomes.items():
                 self.removed.update(dict(outcome.removed))
                 self._done[job] = outcome.entry or self._done[job]
+            self._join_copies()
             self._note_places()
             self._note_earlier_content(recordings)
             if self._has_work:
@@ -149,7 +150,7 @@ class Run:
                 )
             one = recordings[indices[0]]
             earlier = [entry for entry in self._by_source[one.source] if entry.digest]
-            if not known and one.digest:
+            if not known and (one.digest or one.url):
                 earlier += old_by_size[one.size]
             job = Job(one, names[indices[0]], tuple(earlier))
             self._groups[job] = [recordings[index] for index in indices]
@@ -170,13 +171,25 @@ class Run:
         except InputError:
             return False
 
+    def _join_copies(self) -> None:
+        """Only a download shows which URLs are copies of another input."""
+        firsts: dict[str, Job] = {}
+        for job, entry in list(self._done.items()):
+            if job.input.url:
+                self._groups[job][0] = job.input
+            if (first := firsts.setdefault(entry.key, job)) is not job:
+                self._groups[first] += self._groups[job]
+                self._groups[first].sort(key=lambda one: one.source != entry.source)
+                self._done[first] = self._done.pop(job)
+
     def _note_places(self) -> None:
         """Remember where each recording was seen, so that it is not read again."""
         for job, entry in self._done.items():
             seen = [one.place for one in self._groups[job] if not one.is_pipe]
             is_known = seen[:1] == [entry.places[0]] and set(seen) <= set(entry.places)
             if seen and (not is_known or entry.summary["overwritten"]):
-                others = (p for p in entry.places if p not in seen and is_still_at(p))
+                sources = {place.source for place in seen}
+                others = (p for p in entry.places if p.source not in sources and is_still_at(p))
                 self._done[job] = self._move(entry, (*seen, *others), overwritten=False)
 
     def _note_earlier_content(self, recordings: Sequence[Recording]) -> None:
@@ -213,7 +226,7 @@ class Run:
             count = sum(count for count, _ in entry.summary["totals"].values())
             fate = "have no audio and are not listed" if entry.summary["has_offsets"] else "stay"
             _warn(
-                f"{new.path} holds a new recording. The {count} clips of the earlier one {fate}; "
+                f"{new.name} holds a new recording. The {count} clips of the earlier one {fate}; "
                 f"to remove them, add --replace, or run smd corpus remove {self._store.folder} "
                 f"{entry.name}"
             )

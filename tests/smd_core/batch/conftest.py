@@ -1,8 +1,12 @@
+import hashlib
 import io
 import subprocess
 import sys
 import time
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
@@ -18,6 +22,8 @@ def accepts(path):
     if isinstance(path, Path) and path.stem.startswith(("crash", "stall")):
         if Path(__file__).with_name("armed").exists():
             path.with_suffix(f".{os.getpid()}.pid").touch()
+            if path.stem.endswith("parent"):
+                os.kill(os.getppid(), signal.SIGKILL)
             if path.stem.startswith("crash"):
                 os.kill(os.getpid(), signal.SIGKILL)
             while Path(__file__).with_name("armed").exists():
@@ -99,3 +105,66 @@ def shop(tmp_path: Path, cli):
     workshop = Workshop(tmp_path, cli)
     yield workshop
     workshop.close()
+
+
+class Handler(SimpleHTTPRequestHandler):
+    """Python's own file server, with ETags and mishaps. /get?ANY=NAME gives the file NAME."""
+
+    def translate_path(self, path):
+        url = urlsplit(path)
+        if url.path == "/get":
+            path = "/" + next(iter(parse_qs(url.query).values()))[0]
+        return super().translate_path(path)
+
+    def send_head(self):
+        web, self.file = self.server, Path(self.translate_path(self.path))
+        web.requests.append((self.command, self.path, self.headers["Authorization"]))
+        if status := web.before(self):
+            return self.send_error(status)
+        return super().send_head()
+
+    def send_header(self, name, value):
+        if name == "Last-Modified" and self.server.version == "ETag":
+            name, value = "ETag", hashlib.md5(self.file.read_bytes()).hexdigest()
+        if name not in self.server.withheld:
+            super().send_header(name, value)
+
+    def copyfile(self, source, target):
+        data = source.read()
+        target.write(data[: len(data) // 2])
+        if self.file.is_dir() or not self.server.midway(self):
+            target.write(data[len(data) // 2 :])
+
+    def log_message(self, *_):
+        pass
+
+
+class Web(ThreadingHTTPServer):
+    """`before` may return an error's status, and `midway` true to drop the connection."""
+
+    request_queue_size = 128
+
+    def __init__(self, folder):
+        super().__init__(("127.0.0.1", 0), lambda *given: Handler(*given, directory=folder))
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests, self.version, self.withheld = [], "ETag", ()
+        self.before = self.midway = lambda request: None
+
+    def downloads(self):
+        """The files that were asked for since the last call."""
+        requests, self.requests = self.requests, []
+        return sorted(path for verb, path, _ in requests if verb == "GET" and path[-1] != "/")
+
+    def handle_error(self, *_):
+        pass  # a client has hung up
+
+
+@pytest.fixture
+def web(shop, monkeypatch):
+    """A server on the loopback address for the workshop's folder `in`."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("smd_core.remote.WAITS", (0, 0))
+    with Web(shop.root / "in") as server:
+        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()

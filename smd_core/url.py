@@ -1,0 +1,88 @@
+"""A recording's URL, and the name without secrets by which smd shows and stores it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from smd_core.storage import redacted
+
+# A query's parameters that grant access, and change when a URL is signed anew: those of Amazon,
+# Google, Azure and the large CDNs.
+_SIGNATURE = (
+    r"(?i)x-(amz|goog|oss)-.*|.*(signature|token|secret|password|credentials?)|.*accesskeyid"
+    r"|googleaccessid|key-pair-id|keyname|policy|expires?|exp|sig|hmac|hdnts|jwt|auth(orization)?"
+    r"|api[_-]?key|s[eiprstv]|sdd|sip|spr|srt|sk(oid|tid|[estv])"
+)
+# Those that plainly say which file is meant. Any other may be a name or a secret.
+_PLAIN = (
+    r"(?i)((file|track|episode|version)[_-]?id|id|file|filename|name|path|track|episode|format|v"
+    r"|version|generation|alt|dl|download|export|raw)=([\w./+-]|%2[0F]){0,200}"
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Url:
+    """`text` may hold secrets, and is only for requests. `str` gives the name.
+
+    With `is_exact`, even a signature tells this URL from others.
+    """
+
+    text: str
+    is_exact: bool = False
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"Url({self.name!r})"
+
+    @cached_property
+    def name(self) -> str:
+        """The URL without password and signature, and with a digest in place of other secrets."""
+        from hashlib import sha256
+
+        named = [part for part in self._query if not re.fullmatch(_SIGNATURE, part.split("=")[0])]
+        plain = "&".join(part for part in named if re.fullmatch(_PLAIN, part))
+        hidden = "&".join(sorted(part for part in named if not re.fullmatch(_PLAIN, part)))
+        name = f"{self._bare}?{plain}" if plain else self._bare
+        if secret := "&".join(self._query) if self.is_exact else hidden:
+            name += "#" + sha256(secret.encode(errors="surrogatepass")).hexdigest()[:16]
+        return name
+
+    @property
+    def scheme(self) -> str:
+        return self.text.partition("://")[0].lower()
+
+    @property
+    def is_http(self) -> bool:
+        return self.scheme in ("http", "https")
+
+    @property
+    def has_query(self) -> bool:
+        return bool(self._query)
+
+    @property
+    def has_user(self) -> bool:
+        return not self.text.partition("://")[2].startswith(self._bare.partition("://")[2])
+
+    @cached_property
+    def path(self) -> PurePosixPath:
+        """/HOST/FOLDER/FILE as a local copy would be named. No part leads out of its folder."""
+        host, *parts = self._bare.partition("://")[2].split("/")
+        if self.is_http:
+            parts = [unquote(part) for part in parts]
+        parts = [re.sub(r"[/\\\0]|^\.\.$", "_", part) for part in [host.replace(":", "_"), *parts]]
+        return PurePosixPath("/", *parts)
+
+    @cached_property
+    def _bare(self) -> str:
+        return redacted(f"{self.scheme}://{self.text.partition('://')[2]}")
+
+    @property
+    def _query(self) -> list[str]:
+        if not self.is_http and "?" in self._bare:  # an object's key may hold one
+            return []
+        query = self.text.partition("?")[2].partition("#")[0]
+        return [part for part in query.split("&") if part]
