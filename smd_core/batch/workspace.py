@@ -21,6 +21,7 @@ class Workspace:
     def __init__(self, folder: Path, team: str) -> None:
         self._home = folder / HOME
         self._team = team
+        self._turn = self._home / "turn"
         self.path = self._home / f"run-{os.urandom(8).hex()}"
         self._presence = ExitStack()
         self._is_begun = False
@@ -42,7 +43,7 @@ class Workspace:
     @property
     def is_shared(self) -> bool:
         """Whether other runs are at work here, or have left something behind."""
-        return bool(self._others())
+        return bool(self._others()) or self._turn.exists()
 
     @contextmanager
     def turn(self) -> Iterator[list[str]]:
@@ -56,7 +57,7 @@ class Workspace:
             (self.path / _TEAM).touch()
             self._is_begun = True
         dead = self._sweep()  # it may wait, so it comes before the turn
-        with exclusive(self._home / "turn", self.path):
+        with exclusive(self._turn, self.path):
             (self.path / _TEAM).write_text(self._team)
             living = (run for run in self._others() - dead if Watch(run).is_alive() is not False)
             yield [team for run in living if (team := _team_of(run))]
