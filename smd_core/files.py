@@ -8,6 +8,7 @@ from pathlib import Path
 
 from smd_core.errors import UsageError
 
+HOME = ".smd"  # the folder in which smd keeps its records, at the top of an output folder
 PARTIAL_SUFFIX = ".smd-partial"
 
 

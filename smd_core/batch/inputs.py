@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from smd_core.audio.blocks import Pipe
 from smd_core.audio.source import is_audio
-from smd_core.batch.ledger import HOME, Entry, Place, digest_of
+from smd_core.batch.ledger import Entry, Place, digest_of
+from smd_core.files import HOME
 from smd_core.registry import Registry
 from smd_core.storage import is_url
 from smd_core.url import Url

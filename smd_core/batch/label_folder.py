@@ -79,13 +79,18 @@ class LabelFolder:
         only = only_candidate(self.folder / name, self.registry) if known else None
         if only and digest_of(only) == known:
             return only
-        return labels_named(self.folder / name, self.registry)
+        return labels_named(self.folder / name, self.registry, self._is_free)
+
+    def _is_free(self, base: Path) -> bool:
+        """Whether `smd segment` wrote this folder, and gave no recording this name."""
+        is_ours = bool(self._by_key) and base.is_relative_to(self.folder)
+        return is_ours and name_key(base.relative_to(self.folder).as_posix()) not in self._by_key
 
     def _made_for(self, recording: Recording, name: str, known: str | None) -> LabelFile | None:
         """Copies of a recording each have a label file. One that was corrected wins."""
         alike = [*self._by_content[recording.digest], *self._by_content[recording.size]]
         found = {
-            entry.key: LabelFile(path, not entry.digest)
+            entry.key: LabelFile(path, not entry.digest and self._is_output(entry, path))
             for entry in sorted(alike, key=lambda entry: entry.source != recording.source)
             if is_made_from(entry, recording) and (path := self._named(entry.name, known))
         }
@@ -101,6 +106,10 @@ class LabelFolder:
             paths = " and ".join(str(found[key].path) for key in corrected)
             raise InputError(f"{paths} are different corrections of it; keep one")
         return found[(corrected or list(found))[0]]
+
+    def _is_output(self, entry: Entry, path: Path) -> bool:
+        record = self._ledger.read(entry.key)
+        return record is not None and path.relative_to(self.folder).as_posix() in record.outputs
 
     def _is_corrected(self, key: str, path: Path) -> bool:
         record = self._ledger.read(key)

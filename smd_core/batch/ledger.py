@@ -18,9 +18,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from smd_core.errors import InputError, UsageError
-from smd_core.files import atomic
+from smd_core.files import HOME, atomic
 
-HOME = ".smd"
 FORMAT = 2
 EMPTY = hashlib.sha256().hexdigest()[:32]
 

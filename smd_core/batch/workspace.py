@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from smd_core.batch.ledger import HOME
 from smd_core.batch.presence import Watch, dead_among, exclusive, free_if_dead, present
+from smd_core.files import HOME
 
 _TEAM = "team"  # a file that names the run's team from its first turn to its last
 

@@ -1,5 +1,6 @@
 """The `smd` command. Each subcommand is a thin layer over a public function."""
 
+import functools
 import gc
 import importlib
 import io
@@ -90,7 +91,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.simplefilter("always", SmdWarning)
-    warnings.showwarning = lambda message, *_, **__: warn(str(message))
+    warn_once = functools.cache(warn)  # a worker may find what its parent has found
+    warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
     try:
         smd(prog_name="smd")
     except (SmdError, OSError, MemoryError) as problem:

@@ -4,19 +4,19 @@ import functools
 import os
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
 from smd_core.audio.source import is_audio
 from smd_core.errors import InputError, SmdWarning
+from smd_core.files import HOME
 from smd_core.labels import downloads
 from smd_core.labels.label_file import NotLabelsError, endings, read_labels, write_labels
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
-RECORDS = ".smd"  # what `smd segment -o` keeps at the top of its folder
 ROUNDING = 0.0011  # seconds; some formats keep only milliseconds
 CLOCK_TICK = 0.05  # seconds; two changes to a folder within this time may share a time stamp
 
@@ -29,12 +29,15 @@ def find_labels(base: Path, registry: Registry) -> Path | None:
     return labels_named(base, registry) or labels_named(base.parent / base.stem, registry)
 
 
-def labels_named(base: Path, registry: Registry) -> Path | None:
+def labels_named(
+    base: Path, registry: Registry, is_free: Callable[[Path], bool] = lambda base: False
+) -> Path | None:
     """The label file whose path is `base` and a format's ending, or the review page's download.
 
     Transcripts and the like are passed over. If several files agree, the most detailed is chosen.
     If they differ, the latest download is chosen with a warning, provided that no file is newer.
-    Any other difference is an `InputError`.
+    Any other difference is an `InputError`. `is_free` says of a similar name that it is no other
+    recording's, so that a newer file of that name must be a misplaced download.
     """
     own, downloaded = _candidates(base, registry)
     found = {path: read_labels(path, plugins=registry) for path in downloaded}
@@ -44,14 +47,17 @@ def labels_named(base: Path, registry: Registry) -> Path | None:
     chosen = _choose(found, downloaded, base, registry) if found else None
     _refuse_renamed(base, found[chosen] if chosen else None, registry)
     if chosen:
-        _warn_of_namesakes(base, chosen, registry)
+        _check_namesakes(base, chosen, registry, is_free)
     return chosen
 
 
 def only_candidate(base: Path, registry: Registry) -> Path | None:
     """The one file that `labels_named` could choose, if there is no other. It is not read."""
     own, downloaded = _candidates(base, registry)
-    is_plain = downloads.renamed_stem(base.name) == base.name and not is_audio(base, registry)
+    is_plain = downloads.renamed_stem(base.name) == base.name
+    is_plain &= not any(
+        _possible_downloads(other, registry) for other in _namesakes(base, registry)
+    )
     return own[0] if is_plain and len(own) == 1 and not downloaded else None
 
 
@@ -102,15 +108,17 @@ def _refuse_renamed(base: Path, spans: list[Span] | None, registry: Registry) ->
             )
 
 
-def _warn_of_namesakes(base: Path, chosen: Path, registry: Registry) -> None:
-    """Warn of a newer file that may correct `chosen`, or may belong to another recording."""
+def _check_namesakes(
+    base: Path, chosen: Path, registry: Registry, is_free: Callable[[Path], bool]
+) -> None:
+    """Name a newer file that may correct `chosen`, or may belong to another recording."""
     for namesake in _namesakes(base, registry):
         for path in _possible_downloads(namesake, registry):
             if _changed(path) > _changed(chosen):
-                message = (
-                    f"using {chosen}; if the newer {path} is meant for the same recording, "
-                    f"move it to {base}{downloads.ENDING}"
-                )
+                advice = f"is meant for the same recording, move it to {base}{downloads.ENDING}"
+                if is_free(namesake):
+                    raise InputError(f"{path} is newer than {chosen}; if it {advice}")
+                message = f"using {chosen}; if the newer {path} {advice}"
                 warnings.warn(message, SmdWarning, stacklevel=3)
 
 
@@ -123,7 +131,7 @@ def _namesakes(base: Path, registry: Registry) -> Iterator[Path]:
         readers = registry.all("reader").values()
         names = {base.name + suffix for reader in readers for suffix in reader.thing.suffixes}
         yield from (base.parent / name for name in names if downloads.download_stem(name) in listed)
-    top = next((folder for folder in base.parents if (folder / RECORDS).is_dir()), base.parent)
+    top = next((folder for folder in base.parents if (folder / HOME).is_dir()), base.parent)
     if top != base.parent:
         yield top / base.name
 

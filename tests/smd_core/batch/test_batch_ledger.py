@@ -189,6 +189,17 @@ def test_a_correction_may_be_saved_under_a_sources_new_name(shop):
     assert [c.label for c in clips(shop, "in", "corpus", spans=shop.root / "out")] == ["mine"]
 
 
+@pytest.mark.parametrize("download", ["a.labels.txt", "season/a.wav.labels.txt"])
+def test_a_misplaced_download_is_named_in_an_error(shop, download):
+    shop.record("in/season/a.wav")
+    segment(shop)
+    os.utime(shop.root / "out/season/a.labels.txt", (1, 1))
+    clips(shop, "in", "corpus", spans=shop.root / "out")
+    (shop.root / "out" / download).write_text("0\t2\tmine\n")
+    with pytest.raises(smd.BatchError, match=f"{download} is newer than .* move it to"):
+        clips(shop, "in", "corpus")
+
+
 def test_a_strangers_file_is_never_replaced(shop):
     shop.record("in/a.wav")
     (shop.root / "out").mkdir()
