@@ -1,89 +1,98 @@
-"""Turns from voiceprints: find each part's speakers, link the parts, and follow who talks."""
+"""Turns from voiceprints: find each part's voices, link the parts, and follow who talks.
+
+The settings here and in voices.py were chosen on the talk that training/voice_talk.py makes.
+"""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 import smd_core as smd
 
-from .clusters import merge, totals, unit
-from .voiceprints import CELL_RATE, Heard, listen
+from .voiceprints import CELL_RATE, Heard, adapt, listen
+from .voices import Indices, Voices, link, unit
 
-Indices = NDArray[np.intp]
-
-PART = 3000  # cells of speech that are clustered at once
-WINDOW = 15
-LEAST = 10.0
-FIRST, SAME = 0.7, 0.55
-SWITCH, PAUSE_SWITCH = 1.5, 0.5
+PART = 3000  # cells of speech whose voices are found at once
+WINDOW = 20  # cells in each first guess at a voice
+ALIKE = 0.88  # the likeness from which guesses are joined; linking is less strict
+SWITCH, SWITCH_IN_PAUSE = 1.6, 0.5  # what a change of speaker costs, in cells that fit well
+STRANGER = 0.2  # cells that fit no voice better than this are nobody's
+OVERLAP, OVERLAP_CELLS = 0.55, 7  # the mean probability that counts as overlap, and over how long
+NOBODY = -1
 
 
 def auto(tape: smd.Tape, timeline: smd.Timeline) -> Iterator[smd.Span]:
     """Tell speakers apart with a small built-in network, and find how many there are."""
-    cells = speech_cells(timeline)
+    cells = _speech_cells(timeline, tape.duration)
     if not len(cells):
         return
-    parts = np.array_split(cells, -(-len(cells) // PART))
-    heard = [listen(tape, part) for part in parts]
-    yield from turns(cells, speakers(heard))
+    parts = [listen(tape, part) for part in np.array_split(cells, -(-len(cells) // PART))]
+    adapt(parts)
+    voices = link(map(_voices, parts))
+    who, second = np.hstack([_speakers(part, voices) for part in parts])
+    names: dict[int, str] = {}
+    for first, last, speaker in sorted([*_runs(cells, who), *_runs(cells, second)]):
+        name = names.setdefault(speaker, f"speaker{len(names) + 1}")
+        yield smd.Span(first / CELL_RATE, (last + 1) / CELL_RATE, name)
 
 
-def speech_cells(timeline: smd.Timeline) -> Indices:
-    talking = np.zeros(int(timeline.duration * CELL_RATE) + 1, bool)
+def _speech_cells(timeline: smd.Timeline, duration: float) -> Indices:
+    middles = (np.arange(round(duration * CELL_RATE)) + 0.5) / CELL_RATE
+    talking = np.zeros(len(middles), bool)
     for span in timeline:
         if span.label in ("speech", "speech+music"):
-            talking[int(span.start * CELL_RATE) : int(np.ceil(span.end * CELL_RATE))] = True
+            talking[slice(*middles.searchsorted([span.start, span.end]))] = True
     return np.flatnonzero(talking)
 
 
-def speakers(heard: list[Heard]) -> Indices:
-    found = [local(part) for part in heard]
-    sums = np.concatenate([totals(p.prints, who) for p, who in zip(heard, found, strict=True)])
-    weights = np.concatenate([totals(p.weights, who) for p, who in zip(heard, found, strict=True)])
-    groups = merge(sums, weights, SAME)
-    heft = totals(weights, groups)
-    voices = totals(sums, groups)[heft >= min(LEAST, heft.max())]
-    return np.concatenate([follow(part, voices) for part in heard])
+def _voices(part: Heard) -> Voices:
+    """More voices than the part has speakers, so that each is one speaker's."""
+    cells = Voices(part.prints, part.weights)
+    guesses = cells.grouped(np.arange(len(part.cells)) // WINDOW).merged(ALIKE)
+    return cells.grouped(best_path(part.prints @ unit(guesses.sums).T, _switch_costs(part)))
 
 
-def local(part: Heard) -> Indices:
-    who = np.arange(len(part.prints)) // WINDOW
-    for threshold in (FIRST, FIRST):
-        sums = totals(part.prints, who)
-        voices = totals(sums, merge(sums, totals(part.weights, who), threshold))
-        who = np.unique(follow(part, voices), return_inverse=True)[1]
-    return who
+def _speakers(part: Heard, voices: Voices) -> Indices:
+    """Two rows: the voice in each cell, and the one that talks over it."""
+    scores = part.prints @ unit(voices.sums).T
+    strange = STRANGER * np.linalg.norm(part.prints, axis=1)
+    who = best_path(np.column_stack([scores, strange]), _switch_costs(part))
+    sure = np.flatnonzero(~voices.doubtful())
+    who[~np.isin(who, sure)] = NOBODY
+
+    second = np.full(len(who), NOBODY)
+    chances = np.convolve(part.overlap, np.ones(OVERLAP_CELLS) / OVERLAP_CELLS)
+    both = (chances[OVERLAP_CELLS // 2 :][: len(who)] > OVERLAP) & (who != NOBODY)
+    for first, last, speaker in _runs(np.arange(len(who)), np.where(both, who, NOBODY)):
+        if len(others := sure[sure != speaker]):
+            second[first : last + 1] = others[scores[first : last + 1, others].sum(0).argmax()]
+    return np.stack([who, second])
 
 
-def follow(part: Heard, voices: smd.Floats) -> Indices:
-    scale = np.linalg.norm(part.prints, axis=1).mean() + 1e-9
-    scores = part.prints @ unit(voices).T / scale
-    weights = part.weights / (part.weights.mean() + 1e-9)
-    costs = PAUSE_SWITCH + SWITCH * np.minimum(weights, np.roll(weights, 1)).clip(max=1)
-    return best_path(scores, costs)
+def _switch_costs(part: Heard) -> smd.Floats:
+    voiced = np.minimum(part.weights, np.roll(part.weights, 1)).clip(max=1)
+    voiced[np.diff(part.cells, prepend=-2) > 1] = 0
+    costs: smd.Floats = SWITCH_IN_PAUSE + (SWITCH - SWITCH_IN_PAUSE) * voiced
+    return costs
 
 
 def best_path(scores: smd.Floats, costs: smd.Floats) -> Indices:
-    """The column for each row with the highest total, where changing before a row has its cost."""
+    """A column for each row, such that the scores less the cost before each change are highest."""
     best = scores.copy()
-    for row in range(1, len(best)):
-        before = best[row - 1]
-        best[row] += np.maximum(before - before.max(), -costs[row])
-    leaders, behind = best.argmax(axis=1), best.max(axis=1, keepdims=True) - best
-    path: Indices = leaders.copy()
-    for row in range(len(best) - 1, 0, -1):
-        if behind[row - 1, path[row]] < costs[row]:
-            path[row - 1] = path[row]
+    for before, row, cost in zip(best, best[1:], costs[1:].tolist(), strict=False):
+        row += np.maximum(before - before[before.argmax()], -cost)
+    path: Indices = best.argmax(axis=1)
+    behind = best.max(axis=1, keepdims=True) - best
+    for index in range(len(best) - 1, 0, -1):
+        if behind[index - 1, path[index]] < costs[index]:
+            path[index - 1] = path[index]
     return path
 
 
-def turns(cells: Indices, who: Indices) -> Iterator[smd.Span]:
-    starts = np.flatnonzero((np.diff(cells, prepend=-2) > 1) | (np.diff(who, prepend=-2) != 0))
-    names: dict[int, str] = {}
-    for first, stop in zip(starts, [*starts[1:], len(cells)], strict=True):
-        if who[first] >= 0:
-            name = names.setdefault(who[first], f"speaker{len(names) + 1}")
-            yield smd.Span(
-                int(cells[first]) / CELL_RATE, int(cells[stop - 1] + 1) / CELL_RATE, name
-            )
+def _runs(cells: Indices, who: Indices) -> Iterator[tuple[int, int, int]]:
+    """The first and last cell of each unbroken stretch of one speaker, and that speaker."""
+    changes = np.flatnonzero((np.diff(cells) > 1) | (np.diff(who) != 0)) + 1
+    for start, stop in pairwise([0, *changes, len(cells)]):
+        if who[start] != NOBODY:
+            yield int(cells[start]), int(cells[stop - 1]), int(who[start])

@@ -9,7 +9,7 @@ import soxr
 
 import smd_core as smd
 from smd_core.testing import check_plugin
-from smd_plugins.diarizers import auto, clusters, voiceprints
+from smd_plugins.diarizers import auto, voiceprints, voices
 
 RATE = 16000
 
@@ -27,9 +27,9 @@ def voice(speech, speed):
 
 def conversation(speech):
     """Samples, and the true turns."""
-    voices = {"high": voice(speech, 1.05), "low": voice(speech, 0.78)}
+    sounds = {"high": voice(speech, 1.05), "low": voice(speech, 0.78)}
     script = [("high", 0, 7), ("low", 0, 9), ("high", 7, 13), ("low", 9, 20), ("high", 13, 20)]
-    parts = [voices[who][start * RATE : end * RATE] for who, start, end in script]
+    parts = [sounds[who][start * RATE : end * RATE] for who, start, end in script]
     edges = np.cumsum([0, *map(len, parts)]) / RATE
     return np.concatenate(parts), [(*edges[i : i + 2], who) for i, (who, *_) in enumerate(script)]
 
@@ -93,12 +93,20 @@ def test_the_best_path_beats_every_other(seed):
     assert total(auto.best_path(scores, costs)) == pytest.approx(best)
 
 
-def test_merging_finds_fifty_speakers():
+def test_linking_many_parts_finds_fifty_speakers_with_all_their_speech():
     random = np.random.default_rng(0)
-    who = random.permutation(np.arange(400) % 50)
-    sums = random.normal(size=(50, 64))[who] + 0.4 * random.normal(size=(400, 64))
-    groups = clusters.merge(sums, np.full(400, 100.0), 0.6)
-    assert len(set(groups)) == len(set(zip(groups, who, strict=True))) == 50
+    speakers = voices.unit(random.normal(size=(50, 64)))
+    who = random.permutation(np.arange(1200) % 50).reshape(120, 10)
+    sums = speakers[who] + 0.04 * random.normal(size=(120, 10, 64))
+    found = voices.link(voices.Voices(part, np.full(10, 100.0)) for part in sums)
+    assert sorted((found.sums @ speakers.T).argmax(axis=1)) == list(range(50))
+    assert set(found.weights) == {2400}
+
+
+def test_only_a_rare_voice_that_is_like_a_main_one_is_in_doubt():
+    sums = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1], [0, -1, 0]], float)
+    found = voices.Voices(sums, np.array([9000.0, 300, 5000, 300]))
+    assert list(found.doubtful()) == [False, True, False, False]
 
 
 def test_it_keeps_the_contract():
