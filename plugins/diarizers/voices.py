@@ -67,8 +67,7 @@ class Voices(NamedTuple):
         """Whether each voice is rare and like a main one: a guest, or that speaker acting."""
         directions = self.directions()
         rare = self.weights[:, None] < RARE * self.weights
-        doubtful: NDArray[np.bool_] = (rare & (directions @ directions.T > AKIN)).any(axis=1)
-        return doubtful
+        return np.asarray((rare & (directions @ directions.T > AKIN)).any(axis=1))
 
 
 def link(parts: Iterable[Voices]) -> Voices:
