@@ -1,10 +1,11 @@
 """What statistics, a filter and an export cost on a large corpus.
 
-    python benchmarks/export.py WORK [--only manifest|copying] [--clips N] [--audio-clips N]
+    python benchmarks/export.py WORK [--only manifest|copying|memory] [--clips N] [--audio-clips N]
 
 `manifest` writes a manifest of N clips (6 GB for the default, ten million). `copying` writes a
-corpus of 16 kHz FLAC clips of 3 to 20 s (3.3 GB for the default, 20,000), and compares each layout
-with `cp -r`. WORK keeps both for the next run, and needs as much room again.
+corpus of 16 kHz FLAC clips of 3 to 20 s (4.8 GB for the default, 20,000), and compares each layout
+with `cp -r`. `memory` exports a twentieth and a fifth of N clips, which have next to no audio.
+WORK keeps the corpora for the next run, and needs as much room again.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import io
 import json
 import os
 import random
+import shutil
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -60,14 +62,17 @@ def flac(frames: int) -> bytes:
 
 
 def corpus(count: int, *, audio: bool) -> Path:
+    """Without `audio`, all rows point at one tiny clip."""
     folder = Path(f"{'corpus' if audio else 'manifest'}-{count}")
     if not (folder / "manifest.jsonl").exists():
         (folder / "speech").mkdir(parents=True, exist_ok=True)
+        tiny = f"speech/{'0' * 51}.flac"
+        (folder / tiny).write_bytes(flac(16))
         with (folder / "partial").open("w") as manifest:
             for row in rows(count):
-                manifest.write(json.dumps(row) + "\n")
                 if audio:
                     (folder / row["path"]).write_bytes(flac(row["frames"]))
+                manifest.write(json.dumps(row if audio else row | {"path": tiny}) + "\n")
         (folder / "partial").rename(folder / "manifest.jsonl")
     return folder
 
@@ -90,7 +95,7 @@ def manifest(arguments: argparse.Namespace) -> None:
 
 
 def copying(arguments: argparse.Namespace) -> None:
-    """A corpus of a tenth the size shows what start-up costs, and whether memory grows."""
+    """A corpus of a tenth the size shows what start-up costs."""
     folders = [corpus(arguments.audio_clips // part, audio=True) for part in (10, 1)]
 
     def costs(*command: object) -> list[Cost]:
@@ -98,18 +103,26 @@ def copying(arguments: argparse.Namespace) -> None:
 
     small_copy, copy = costs("cp", "-r", "--reflink=never", None, "out")
     print(f"`cp -r` of {arguments.audio_clips:,} clips takes {copy.cpu:.1f} s of CPU time.\n")
-    print("| Layout | Against `cp -r` | Without start-up | Memory | At a tenth |")
-    print("|---|---|---|---|---|")
+    print("| Layout | Against `cp -r` | Without start-up | Memory |")
+    print("|---|---|---|---|")
     for layout in ("files", "webdataset", "parquet"):
         words = [SMD, "corpus", "export", None, "-o", "out", "--split", SPLIT, "--layout", layout]
         small, large = costs(*words)
         further = (large.cpu - small.cpu) / (copy.cpu - small_copy.cpu)
         ratios = f"{large.cpu / copy.cpu:.2f} | {further:.2f}"
-        print(f"| `{layout}` | {ratios} | {large.mib:.0f} MiB | {small.mib:.0f} MiB |")
+        print(f"| `{layout}` | {ratios} | {large.mib:.0f} MiB |")
+
+
+def memory(arguments: argparse.Namespace) -> None:
+    print("| Clips | Memory of a WebDataset export | CPU time a clip |\n|---|---|---|")
+    for count in (arguments.clips // 20, arguments.clips // 5):
+        words = ["-o", "out", "--split", SPLIT, "--layout", "webdataset"]
+        cost = measure(SMD, "corpus", "export", corpus(count, audio=False), *words)
+        print(f"| {count:,} | {cost.mib:.0f} MiB | {cost.cpu / count * 1e6:.0f} µs |")
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (manifest, copying)}
+    sections = {section.__name__: section for section in (manifest, copying, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--only", action="append", choices=sections)
@@ -120,7 +133,8 @@ def main() -> None:
     os.chdir(arguments.work)
     for name in arguments.only or sections:
         sections[name](arguments)
-        print()
+        print(flush=True)
+    shutil.rmtree("out", ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
+from io import FileIO
 from pathlib import Path
 
 from smd_core.errors import UsageError
@@ -100,8 +101,8 @@ class _Folder(Destination):
     def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
         if not (unless_there and self.size(name) == piece.size):
             self._prepare(name.rpartition("/")[0])
-            with open(f"{self.folder}/{name}", "wb") as file:  # noqa: PTH123
-                file.write(piece.read())
+            with FileIO(f"{self.folder}/{name}", "w") as file:
+                piece.append_to(file)
 
     def wait(self) -> None:
         pass
@@ -160,7 +161,7 @@ class _Remote(Destination):
     def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
         def upload() -> None:
             if not (unless_there and self._size(name) == piece.size):
-                data = piece.read()
+                data = bytes(piece.read())
                 self._put(name, lambda path: self._system.pipe_file(path, data))
 
         self._start(upload, beside=2 * _UPLOADS_AT_ONCE)

@@ -1,7 +1,10 @@
 """Finding each clip's encoded audio as a run of bytes in some file."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,13 +26,39 @@ class Piece(NamedTuple):
     offset: int
     size: int
 
-    def read(self) -> bytes:
-        with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
-            file.seek(self.offset)
-            data = file.read(self.size)
-        if len(data) < self.size:
-            raise InputError(f"{self.path} ends before the clip {self.row['id']} does")
+    def read(self) -> bytearray:
+        data = bytearray(self.size)
+        self.read_into(memoryview(data))
         return data
+
+    def read_into(self, room: memoryview) -> None:
+        with self.open() as file:
+            file.seek(self.offset)
+            if file.readinto(room) < self.size:
+                raise InputError(f"{self.path} ends before the clip {self.row['id']} does")
+
+    def append_to(self, target: FileIO) -> None:
+        """Copy the bytes to a file's end. Linux does it without their passing through Python."""
+        done = 0
+        if sys.platform == "linux":
+            # Some file systems cannot. Any other error comes again below.
+            with self.open() as file, suppress(OSError):
+                out, source = target.fileno(), file.fileno()
+                while done < self.size and (
+                    sent := os.sendfile(out, source, self.offset + done, self.size - done)
+                ):
+                    done += sent
+        if done < self.size:
+            write_all(target, self.read()[done:])
+
+    def open(self) -> FileIO:
+        return FileIO(self.path)
+
+
+def write_all(file: FileIO, data: bytes | bytearray) -> None:
+    """An unbuffered file may take only a part at a time."""
+    while data:
+        data = data[file.write(data) :]
 
 
 def stored(row: Row, folder: Path) -> Piece:

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -6,13 +7,14 @@ import subprocess
 import sys
 import tarfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import soundfile
 import yaml
 
 import smd_core as smd
-from smd_core.export import pieces, selection
+from smd_core.export import pieces, selection, webdataset_shard
 
 LAYOUTS = ["files", "webdataset", "parquet"]
 SMALL = {"split": "train=0.8,test=0.2", "shard_size": 0.03}
@@ -21,8 +23,8 @@ KILLED = """
 import itertools, os, signal
 from smd_core.cli import main
 from smd_core.export.pieces import Piece
-read, count = Piece.read, itertools.count(1)
-Piece.read = lambda self: os.kill(os.getpid(), signal.SIGKILL) if next(count) == 25 else read(self)
+read, count = Piece.open, itertools.count(1)
+Piece.open = lambda self: os.kill(os.getpid(), signal.SIGKILL) if next(count) == 25 else read(self)
 main()
 """
 
@@ -45,8 +47,8 @@ def kill_an_export(corpus, out, layout, tmp_path):
 @pytest.fixture
 def reads(monkeypatch):
     """The ids of the clips whose audio is read."""
-    ids, read = [], pieces.Piece.read
-    monkeypatch.setattr(pieces.Piece, "read", lambda self: ids.append(self.row["id"]) or read(self))
+    ids, read = [], pieces.Piece.open
+    monkeypatch.setattr(pieces.Piece, "open", lambda self: ids.append(self.row["id"]) or read(self))
     return ids
 
 
@@ -73,6 +75,14 @@ def test_the_command_writes_a_filtered_corpus(make_corpus, cli, tmp_path):
     assert len(list((tmp_path / "out").rglob("*.flac"))) == len(expected)
     assert result.stdout.startswith(f"{len(expected)} clips in ")
     assert f"left out {60 - len(expected)}" in result.stdout
+
+
+@pytest.mark.parametrize("name", ["a.flac", "z" * 100, "z" * 101, "é.wav"])
+@pytest.mark.parametrize("size", [0, 123_457, 8**11 - 1, 8**11])
+def test_a_tar_header_is_the_standard_librarys(name, size):
+    member = tarfile.TarInfo(name)
+    member.size = size
+    assert webdataset_shard.header(name, size) == member.tobuf()
 
 
 def test_shards_are_filled_and_shuffled_by_the_seed(make_corpus, tmp_path):
@@ -130,6 +140,16 @@ def test_a_file_system_that_is_no_object_store(make_corpus, layout, contents, tm
     corpus.export(f"file://{tmp_path}/url", layout=layout, shard_size=0.03)
     corpus.export(tmp_path / "folder", layout=layout, shard_size=0.03)
     assert contents(tmp_path / "url") == contents(tmp_path / "folder")
+
+
+def test_a_file_system_without_sendfile(make_corpus, contents, tmp_path, monkeypatch):
+    corpus = make_corpus(2)
+    corpus.export(tmp_path / "with", layout="webdataset")
+    monkeypatch.setattr(
+        os, "sendfile", Mock(side_effect=OSError(errno.EINVAL, "no")), raising=False
+    )
+    corpus.export(tmp_path / "without", layout="webdataset")
+    assert contents(tmp_path / "with") == contents(tmp_path / "without")
 
 
 def test_nothing_is_overwritten(make_corpus, contents, tmp_path):

@@ -5,12 +5,10 @@ import json
 
 import datasets
 import fsspec
-import lhotse
 import numpy as np
 import pyarrow.parquet
 import pytest
 import soundfile
-import webdataset
 
 SPLIT = "train=0.7,dev=0.3"
 # Columns of every kind, on the last row alone. `snr` is a whole number on all others.
@@ -48,6 +46,7 @@ def audio_files(corpus):
 
 
 def test_webdataset_reads_the_shards(corpus, out, tmp_path):
+    webdataset = pytest.importorskip("webdataset")
     corpus.export(out, layout="webdataset", split=SPLIT, shard_size=0.05)
     shards = sorted(map(str, local_copy(out, tmp_path).glob("*/*.tar")))
     samples = list(webdataset.WebDataset(shards, shardshuffle=False))
@@ -60,6 +59,7 @@ def test_webdataset_reads_the_shards(corpus, out, tmp_path):
 
 @pytest.mark.parametrize("layout", ["webdataset", "parquet"])
 def test_datasets_loads_the_folder_by_its_card(corpus, layout, tmp_path):
+    pytest.importorskip("torchcodec")
     done = corpus.export(tmp_path / "out", layout=layout, split=SPLIT, shard_size=0.05)
     loaded = datasets.load_dataset(done.location, cache_dir=tmp_path / "cache")
     assert loaded.num_rows == {name: total.clips for name, total in done.splits.items()}
@@ -91,6 +91,7 @@ def test_all_parquet_shards_have_one_schema(corpus, tmp_path):
 
 
 def test_lhotse_reads_the_files(corpus, out, tmp_path, monkeypatch):
+    lhotse = pytest.importorskip("lhotse")
     done = corpus.export(out, split=SPLIT, manifests=["lhotse"])
     monkeypatch.chdir(local_copy(out, tmp_path))
     originals = audio_files(corpus)
@@ -107,6 +108,7 @@ def test_lhotse_reads_the_files(corpus, out, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("split", [None, SPLIT, "seen=0.5,unseen=0.5"])
 def test_datasets_loads_an_audiofolder(make_corpus, split, tmp_path):
+    pytest.importorskip("torchcodec")
     done = make_corpus().export(tmp_path / "out", split=split, manifests="audiofolder")
     loaded = datasets.load_dataset(done.location, cache_dir=tmp_path / "cache")
     assert loaded.num_rows == ({name: t.clips for name, t in done.splits.items()} or {"train": 60})
