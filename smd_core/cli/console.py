@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from smd_core.display.text import printable as printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -17,11 +19,6 @@ def warn(text: str) -> None:
 
 def error(text: str) -> None:
     _say(f"smd: error: {text}")
-
-
-def printable(text: str) -> str:
-    """`text` with control characters spelt out, so that a name cannot drive the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -143,7 +143,7 @@ def parse(condition: str) -> Condition:
             raise _mistake(condition, f"it cannot hold {kind}")
         name = node.get("function_name", "")
         if name and not node["is_operator"] and name.lower() in _volatile_functions():
-            advice = "for a repeatable sample, write hash(id) % 100 < 10"
+            advice = "for a repeatable sample, write md5_number(id) % 100 < 10"
             raise _mistake(condition, f"{name}() gives another result on each run; {advice}")
     terms = _terms(condition) if tree["type"] == "CONJUNCTION_AND" else [condition]
     return Condition(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from smd_core.corpus.stats import Loss, Spread, Stats, Total
+from smd_core.display.text import printable
 
 _BAR = 20  # characters of the longest bar
 
@@ -13,7 +14,7 @@ def lines(stats: Stats) -> Iterator[str]:
     if stats.keep is not None:
         everything = stats.total.hours + sum(loss.hours for loss in stats.rejected)
         share = stats.total.hours / everything if everything else 1
-        yield from ("", f"{share:.1%} of the hours pass {_line(stats.keep)}")
+        yield from ("", f"{share:.1%} of the hours pass {printable(stats.keep)}")
         yield from _losses("first term failed", stats.rejected)
     if dropped := [loss for loss in stats.dropped if round(loss.hours * 3600)]:
         yield ""
@@ -45,10 +46,10 @@ def _histogram(name: str, spread: Spread, hours: float) -> Iterator[str]:
     """A line for each bin, ending with the share of all hours that `name >= low` would keep."""
     missing = f", missing in {spread.missing:,} of the clips" if spread.missing else ""
     if spread.min == spread.max:
-        yield f"{_line(name)}: always {_number(spread.min)}{missing}"
+        yield f"{printable(name)}: always {_number(spread.min)}{missing}"
         return
     ends = f"{_number(spread.min)} to {_number(spread.max)}"
-    yield f"{_line(name)}: {ends}, median {_number(spread.median)}{missing}"
+    yield f"{printable(name)}: {ends}, median {_number(spread.median)}{missing}"
     bins = spread.histogram
     most = max(bin.hours for bin in bins) or 1
     rows = [
@@ -72,13 +73,8 @@ def _number(value: float) -> str:
     return f"{value:.10g}" if abs(value) >= 1e4 else f"{value:.5g}"
 
 
-def _line(text: str) -> str:
-    """Users' text on one line, with control characters spelt out."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 def _aligned(rows: Sequence[Sequence[str]], sides: str) -> Iterator[str]:
-    rows = [[_line(cell) for cell in row] for row in rows]
+    rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = zip(row, sides, widths, strict=True)

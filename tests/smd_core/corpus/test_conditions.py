@@ -49,7 +49,7 @@ def test_columns_are_found(condition, expected):
         (" ", "empty"),
         ("lenght(text) > 3", "lenght"),
         ("snr > avg(snr)", "aggregate"),
-        ("random() < 0.1", r"hash\(id\)"),
+        ("random() < 0.1", r"md5_number\(id\)"),
         ("true; SELECT 1", "syntax error"),
         ("true) OR (true", "syntax error"),
         ("true ORDER BY snr", "syntax error"),
@@ -112,6 +112,11 @@ def test_a_column_may_first_appear_or_change_type_on_the_last_row(tmp_path):
     assert list(matching(path, "speaker = 'a' OR track > 0")) == []
     with pytest.raises(UsageError, match="did you mean 'text'"):
         list(matching(path, "txt IS NULL"))
+
+
+def test_the_advised_sample_takes_a_tenth(tmp_path):
+    sample = list(matching(manifest(tmp_path, [{}] * 2000), "md5_number(id) % 100 < 10"))
+    assert len(sample) == pytest.approx(200, abs=40)
 
 
 def test_an_empty_or_damaged_manifest(tmp_path):
