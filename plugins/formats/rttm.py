@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -31,7 +32,8 @@ def read(path: Path, speakers_of: Sequence[str] | None = None) -> list[smd.Span]
     if speakers_of is None:
         return to_spans(_rows(path), path)
     rows = [row for row in _rows(path) if row.cells["kind"] == "SPEAKER"]
-    return to_spans(_of_recording(rows, speakers_of, path), path)
+    turns = to_spans(_of_recording(rows, speakers_of, path), path)
+    return [replace(turn, label=normalize("NFC", turn.label)) for turn in turns]
 
 
 def _of_recording(rows: list[Row], names: Sequence[str], path: Path) -> list[Row]:

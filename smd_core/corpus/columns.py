@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from smd_core.batch.ledger import Entry, digest_of
 from smd_core.corpus.clip import OWN_COLUMNS
 from smd_core.corpus.manifests import MANIFEST, is_edited, release_edited
+from smd_core.corpus.shapes import STORAGE_COLUMNS
 from smd_core.corpus.store import Store
 from smd_core.corpus.table import Row, read_table
 from smd_core.errors import InputError, SmdWarning
@@ -19,7 +20,8 @@ from smd_core.errors import InputError, SmdWarning
 # smd alone fills these. An edited copy of the manifest has them, and they are passed over.
 RESERVED = {*OWN_COLUMNS, "gain", "tar_offset", "tar_size"} - {"speaker"}
 RESERVED |= {"source_duration", "source_sample_rate", "source_channels"}
-_WATCHED = ("label", "start", "end")  # a change in these is one that the user meant
+_WATCHED = RESERVED - STORAGE_COLUMNS - {"id"}  # other values in these get a warning
+_PASSED_OVER = RESERVED - _WATCHED
 _RECORDING = re.compile(r"(\w+_[0-9a-f]{16})(?:_t\d+)?(?:_c\d+)?-[\d-]+", re.ASCII)
 
 
@@ -51,7 +53,7 @@ def join(store: Store, entries: Sequence[Entry], table: Path, staging: Path) -> 
         if (name := recording_of(id)) not in by_name:
             unknown.append(id)
             continue
-        values = {k: v for k, v in row.items() if k.lower() not in RESERVED or k in _WATCHED}
+        values = {k: v for k, v in row.items() if k.lower() not in _PASSED_OVER}
         known = rows[name or ""].setdefault(id, values)
         if clash := next((key for key in values if known.get(key, values[key]) != values[key]), ""):
             raise InputError(f"{table}:{number}: {id} is listed twice, with another {clash}")
@@ -66,7 +68,7 @@ def join(store: Store, entries: Sequence[Entry], table: Path, staging: Path) -> 
         has_changed = False
         for id, values in by_id.items():
             present = clips[id].row() if id in clips else holding.columns.get(id, {})
-            changes = {k: v for k, v in values.items() if not _is_same(v, present.get(k))}
+            changes = _changes(values, present)
             ignored.update(key for key in _WATCHED if key in changes and id in clips)
             changes = {key: changes[key] for key in changes if key not in _WATCHED}
             listed += id in clips
@@ -104,6 +106,13 @@ def take_in_edits(store: Store, staging: Path) -> None:
             stacklevel=2,
         )
     release_edited(store.folder, staging)
+
+
+def _changes(values: Row, present: Row) -> Row:
+    """The values that differ from a clip's. As in SQL, `SNR` names the column `snr`."""
+    spellings = {name.lower(): name for name in (*_WATCHED, *present)}
+    named = {spellings.get(name.lower(), name): value for name, value in values.items()}
+    return {name: value for name, value in named.items() if not _is_same(value, present.get(name))}
 
 
 def _is_same(given: Any, present: Any) -> bool:

@@ -187,7 +187,8 @@ class Corpus:
             first, count = joined.unknown[0], len(joined.unknown)
             _warn(f"{table}: {count:,} of its ids, such as {first!r}, are not this corpus's")
         if joined.ignored:
-            _warn(f"{table}: smd alone sets {' and '.join(joined.ignored)}; use another name")
+            names = ", ".join(joined.ignored)
+            _warn(f"{table}: {names}: not added, as only smd sets that; use another column name")
         return joined
 
     def _recipe_with(self, measures: Sequence[Choice], overrides: Mapping[str, Any]) -> Recipe:

@@ -158,15 +158,16 @@ class SavedRecipe:
         )
 
     def model(self, registry: Registry) -> Model:
-        if not (definition := dict(self.content.get("definition") or {})):
-            return load(self.pipeline, plugins=registry)
+        """The model that the recipe names or defines."""
+        definition = dict(self.content.get("definition") or {})
         if str(definition.get("extends")).startswith(HOME):
             definition["extends"] = str(self.folder / definition["extends"])
         try:
-            model = load(definition, plugins=registry)
+            model = load(definition or self.pipeline, plugins=registry)
         except PipelineError as error:
             raise PipelineError(f"{self.folder / RECIPE}: {error}") from None
-        return replace(model, arguments=("-p", self.pipeline, "(as in the recipe)"))
+        arguments = "-p", self.pipeline, "(as in the recipe)"
+        return replace(model, arguments=arguments) if definition else model
 
 
 def recipe_text(folder: Path) -> str | None:

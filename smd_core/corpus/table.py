@@ -1,5 +1,6 @@
 """Reading a user's table of columns: CSV, TSV or JSON Lines, with an `id` column."""
 
+import codecs
 import csv
 import json
 import math
@@ -7,11 +8,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
+from unicodedata import normalize
 
+from smd_core.corpus.cell_types import typed_columns
 from smd_core.errors import InputError
 
 TEXT_COLUMNS = ("id", "text", "speaker", "language")
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?")
 _LONGEST_CELL = 1 << 20  # characters
 
 Row = dict[str, Any]
@@ -20,7 +22,9 @@ Row = dict[str, Any]
 def read_table(path: Path) -> Iterator[tuple[int, Row]]:
     """Each row with its line's number. Empty cells and nulls are left out."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open("rb") as raw:  # Excel's "Unicode text" is UTF-16
+            is_utf16 = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        with path.open(encoding="utf-16" if is_utf16 else "utf-8-sig", newline="") as file:
             first = next((line for line in file if line.strip()), "")
             file.seek(0)
             is_json = first.lstrip().startswith(("{", "["))
@@ -29,7 +33,7 @@ def read_table(path: Path) -> Iterator[tuple[int, Row]]:
                 if row and "id" not in row:
                     raise InputError(f"{path}:{number}: this row has no id")
                 if row:
-                    yield number, row | {key: str(row[key]) for key in TEXT_COLUMNS if key in row}
+                    yield number, row | {k: _text(k, row[k]) for k in TEXT_COLUMNS if k in row}
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
     except OSError as error:
@@ -48,22 +52,24 @@ def _objects(file: TextIO, path: Path) -> Iterator[tuple[int, Row]]:
 
 
 def _records(file: TextIO, path: Path) -> Iterator[tuple[int, Row]]:
-    """A column holds numbers if all its cells are numbers. A code such as 007 is text."""
+    """The rows of a CSV or TSV file, with numbers and booleans converted."""
     lines = file.readlines()
     top, delimiter, header = _header(lines, path)
-    rows = []
-    for number, cells in _cells(lines[top + 1 :], delimiter, path, top + 1):
+    columns: dict[str, dict[int, str]] = {name: {} for name in header if name}
+    records = _cells(lines[top + 1 :], delimiter, path, top + 1)
+    for number, cells in records:
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(
                 f"{path}:{number}: it has more cells than the header; "
                 f"put quotes around text that holds {delimiter!r}"
             )
-        pairs = zip(header, cells, strict=False)
-        rows.append((number, {name: cell.strip() for name, cell in pairs if name and cell.strip()}))
-    words = {name for _, row in rows for name in row if not _NUMBER.fullmatch(row[name])}
-    words.update(TEXT_COLUMNS)
-    for number, row in rows:
-        yield number, {name: row[name] if name in words else json.loads(row[name]) for name in row}
+        for name, cell in zip(header, cells, strict=False):
+            if name and cell.strip():
+                columns[name][number] = cell.strip()
+    untyped = {name: cells for name, cells in columns.items() if name not in TEXT_COLUMNS}
+    typed = {**columns, **typed_columns(untyped, path, delimiter)}
+    for number, _ in records:
+        yield number, {name: column[number] for name, column in typed.items() if number in column}
 
 
 def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
@@ -92,7 +98,8 @@ def _cells(lines: list[str], delimiter: str, path: Path, above: int) -> list[tup
             raise InputError(f"{path}:{above + reader.line_num}: {error}") from None
     else:
         # A quote that is never closed in its own row swallows the rows below, tabs and all.
-        if delimiter != "\t" or not any("\t" in cell for _, cells in rows for cell in cells):
+        tabbed = (cell for _, cells in rows for cell in cells if "\t" in cell)
+        if delimiter != "\t" or not any("\n" in cell or "\r" in cell for cell in tabbed):
             return rows
     return [(number, line.split("\t")) for number, line in enumerate(lines, above + 1)]
 
@@ -100,6 +107,11 @@ def _cells(lines: list[str], delimiter: str, path: Path, above: int) -> list[tup
 def _name(header: str) -> str:
     name = header.strip()
     return name.lower() if name.lower() in TEXT_COLUMNS else name
+
+
+def _text(column: str, value: object) -> str:
+    """A transcript as it is. Names get one spelling, so that no speaker counts as two."""
+    return str(value) if column == "text" else normalize("NFC", str(value)).strip()
 
 
 def _is_value(value: object) -> bool:

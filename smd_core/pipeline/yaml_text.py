@@ -51,6 +51,8 @@ def parse(text: str | bytes, origin: str) -> tuple[Any, dict[KeyPath, str]]:
             problem = "a tab; YAML takes only spaces"
         elif mark and mark.buffer and (line := mark.buffer.splitlines()[mark.line].strip(" \0")):
             problem += f" in {line[:80]!r}"
+        if mark and mark.buffer and ":\u00a0" in mark.buffer:
+            problem += "; a no-break space follows a colon, so retype it"
         raise PipelineError(f"{origin}:{mark.line + 1 if mark else 1}: {problem}") from None
     except yaml.reader.ReaderError as error:
         raise PipelineError(f"{origin}: not UTF-8 text: {error.reason}") from None

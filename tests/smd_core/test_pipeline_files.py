@@ -49,6 +49,7 @@ def load(tmp_path, monkeypatch):
         (GOOD + "silence: {flor: -70}", "my.yaml:5: silence.flor: .* did you mean 'floor'"),
         ("features:\n  - mler:\n    delta: 0.1", "my.yaml:2: features: .*indent options below"),
         ("features:\n\t- mler", "my.yaml:2: a tab"),
+        ("hop:\u00a01\nextends: med", "my.yaml:2: .*a no-break space follows a colon"),
         ("hop: 1\nwindow: 0.2\nfeatures: [lf_mia]", "my.yaml:2: window: .*too short for lf_mia"),
         ("extends: med\nsilence:\n", "my.yaml:2: silence: write `silence: null`"),
         ("extends: med\nswitch_cost: 3", "my.yaml:2: .*write it as viterbi: {switch_cost"),

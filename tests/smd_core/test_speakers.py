@@ -96,6 +96,12 @@ def test_a_recording_is_found_under_the_names_that_tools_give_it(tmp_path, name)
     assert read_turns(path, ["my café"]) == [Span(1, 3, "a")]
 
 
+def test_a_name_with_a_decomposed_accent_is_the_same_speaker(tmp_path):
+    lines = (f"SPEAKER a 1 0 1 <NA> <NA> {name} <NA> <NA>\n" for name in ("Zo\u00eb", "Zoe\u0308"))
+    (tmp_path / "a.rttm").write_text("".join(lines), encoding="utf-8")
+    assert {turn.label for turn in read_turns(tmp_path / "a.rttm", ["a"])} == {"Zo\u00eb"}
+
+
 def test_turns_that_are_not_this_recordings_are_refused(tmp_path):
     with pytest.raises(smd.InputError, match="turns are for 'news', not for 'show'"):
         read_turns(rttm(tmp_path / "show.rttm", ("news", 0, 1, "a")), ["show"])

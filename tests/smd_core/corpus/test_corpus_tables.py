@@ -39,6 +39,45 @@ def test_codes_and_spoken_numbers_stay_text(tmp_path):
     ]
 
 
+def test_excels_unicode_text_is_read(tmp_path):
+    assert rows(tmp_path, "id\ttext\r\na\t語\r\n", "utf-16") == [{"id": "a", "text": "語"}]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("id;n\na;0,25\nb;-3,125\n", [0.25, -3.125]),
+        ("id;n\na;1,250\nb;12\n", [1.25, 12]),
+        ("id;n;m\na;1.250;0,5\nb;12;1.234,5\n", [1250, 12]),
+        ("id;n\na;1\u00a0234,5\nb;−2\n", [1234.5, -2]),
+        ('id,n,m\na,"1,250",0.5\nb,12,"1,234.5"\n', [1250, 12]),
+        ("id,n\na,1.250\nb,12\n", [1.25, 12]),
+        ('id,n,m\na,"1,2",0.5\nb,"3,4",1\n', ["1,2", "3,4"]),
+        ("id,n\na,0.5\nb,NA\nc,nan\nd,#DIV/0!\n", [0.5, None, None, None]),
+        ("id,n\na,TRUE\nb,false\nc,NA\n", [True, False, None]),
+        ("id,n\na,None\nb,hum\n", ["None", "hum"]),
+    ],
+)
+def test_numbers_and_booleans_are_read_as_spreadsheets_write_them(tmp_path, text, values):
+    found = [row.get("n") for row in rows(tmp_path, text)]
+    assert [(value, type(value)) for value in found] == [(value, type(value)) for value in values]
+
+
+def test_one_mistyped_number_is_named(tmp_path):
+    with pytest.warns(smd.SmdWarning, match="t:3: 'about 2' is not a number, so all of n is text"):
+        found = rows(tmp_path, "id,n\na,1\nb,about 2\nc,3\n")
+    assert [row["n"] for row in found] == ["1", "about 2", "3"]
+
+
+def test_a_speaker_has_one_spelling(tmp_path):
+    text = '{"id": "a", "speaker": " Zo\u00eb"}\n{"id": "b", "speaker": "Zoe\u0308"}\n'
+    assert {row["speaker"] for row in rows(tmp_path, text)} == {"Zo\u00eb"}
+
+
+def test_a_quoted_tab_stays_in_its_cell(tmp_path):
+    assert rows(tmp_path, 'id\ttext\na\t"x\ty"\n') == [{"id": "a", "text": "x\ty"}]
+
+
 def test_an_open_quote_in_a_tsv_file_swallows_no_row(tmp_path):
     found = rows(tmp_path, 'id\ttext\na\t"He began\nb\tand ended."\n')
     assert [row["text"] for row in found] == ['"He began', 'and ended."']
@@ -59,6 +98,7 @@ def test_whatever_the_csv_module_writes_is_read(tmp_path, seed):
     [
         ("a,hello\n", "utf-8", "first row must name the columns"),
         ("id,text\na,one, two\n", "utf-8", "t:2: it has more cells than the header"),
+        ("id\tn\na\t1,250\n", "utf-8", "t:2: n is '1,250', which could be 1.25 or 1250"),
         ("id,text,text\n", "utf-8", "two columns are named 'text'"),
         ("id,text\n,hello\n", "utf-8", "t:2: this row has no id"),
         ("id,text\na,é\n", "latin-1", "save it as CSV UTF-8"),
@@ -81,6 +121,23 @@ def test_a_manifest_that_went_through_pandas_adds_only_the_new_column(project, n
     result = cli("corpus", "add", project.corpus, project.root / name)
     assert (result.stdout, result.stderr) == ("text: added to 2 clips\n", "")
     assert project.rows() == [row | {"text": t} for row, t in zip(before, "ab", strict=True)]
+
+
+def test_a_heading_in_another_case_is_the_same_column_and_smds_own_are_named(project):
+    project.record("in/a.wav")
+    clip = project.clips(measures="snr")[0]
+    table = project.write("t.csv", f"id,SNR,Confidence\n{clip.id},3.5,0.125\n")
+    with pytest.warns(smd.SmdWarning, match="confidence: not added"):
+        smd.Corpus(project.corpus).add(table)
+    assert project.rows()[0] == dict(clip) | {"snr": 3.5}
+
+
+def test_an_edited_recipe_with_an_unknown_pipeline_is_named(project):
+    project.record("in/a.wav")
+    project.clips()
+    (project.corpus / "recipe.yaml").write_text("smd: 0.2.0\npipeline: ASR\nclips:\n")
+    with pytest.raises(smd.PipelineError, match=r"recipe\.yaml: unknown pipeline 'ASR'"):
+        project.clips(pipeline=None)
 
 
 def test_a_faulty_table_changes_nothing_and_strangers_are_counted(project):
