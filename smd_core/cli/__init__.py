@@ -44,7 +44,7 @@ class _Commands(click.Group):
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> object:
-        """Cut short, leave without tearing Python down: a thread may still wait in a decoder."""
+        """On Ctrl-C or a closed pipe, exit at once: a thread may still be blocked in a decoder."""
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
@@ -83,7 +83,15 @@ def _may_repeat(option: click.Option) -> bool:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="smd-core", prog_name="smd")
 def smd() -> None:
-    """Split long recordings into speech and music, and export labelled clips."""
+    """Split long recordings into speech and music, and export labelled clips.
+
+    To build a corpus for speech recognition:
+
+    \b
+      smd clips podcasts/ -p asr -o corpus
+      smd corpus add corpus transcripts.csv
+      smd corpus export corpus -o dataset
+    """
 
 
 def main() -> None:
@@ -104,4 +112,4 @@ def main() -> None:
             error(str(problem) or "out of memory")
         sys.exit(2 if isinstance(problem, UsageError) else 1)
     finally:
-        gc.freeze()  # spares the interpreter's last sweep over everything that was imported
+        gc.freeze()  # skips the garbage collection at exit, which is slow

@@ -33,7 +33,7 @@ def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[
 
 @contextmanager
 def _gently(source: "str | Pipe") -> "Iterator[str | Pipe]":
-    """Let the first Ctrl-C end a pipe, and take effect once what came through it is dealt with."""
+    """Make the first Ctrl-C end a pipe's input. It is raised after that input is processed."""
     is_heeded = signal.getsignal(signal.SIGINT) is signal.default_int_handler
     if isinstance(source, str) or not is_heeded or os.name != "posix":  # `select` needs POSIX
         yield source
@@ -62,7 +62,7 @@ def _gently(source: "str | Pipe") -> "Iterator[str | Pipe]":
 
 
 def batch_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Pass `inputs`, `track`, and `jobs`, `shard` and `cluster`."""
+    """Add a batch's options, and pass the command `inputs`, `track`, `jobs`, `shard`, `cluster`."""
 
     @click.argument("inputs", nargs=-1, metavar="INPUT...")
     @click.option(
@@ -77,7 +77,7 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
         "--raw",
         type=click.IntRange(min=1),
         metavar="RATE",
-        help="Standard input is 16-bit little-endian mono PCM at this rate.",
+        help="Read standard input as 16-bit little-endian mono PCM at this rate in Hz.",
     )
     @jobs_option
     @click.option(
@@ -85,7 +85,7 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
         default="1/1",
         callback=_shard,
         metavar="I/N",
-        help="Do the I-th of N shares of the inputs; the first is 1/N.",
+        help="Split the inputs into N shares and do the I-th; the first is 1/N.",
     )
     @click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     @functools.wraps(command)

@@ -26,7 +26,8 @@ def _channel(context: click.Context, option: click.Parameter, text: str | None) 
     "-p",
     "--pipeline",
     metavar="PIPELINE",
-    help="asr, tts, another name from `smd pipelines`, a YAML file or a .smd model.",
+    help="asr for speech recognition, tts for synthesis, another name from `smd pipelines`, "
+    "a YAML file or a .smd model.  [default: default]",
 )
 @click.option(
     "--label",
@@ -40,7 +41,7 @@ def _channel(context: click.Context, option: click.Parameter, text: str | None) 
     "--max-duration",
     type=float,
     metavar="S",
-    help="Split longer spans at pauses; includes the padding.  [default: 20]",
+    help="Split longer spans at pauses. The length includes padding.  [default: 20]",
 )
 @click.option("--max-pause", type=float, metavar="S", help="End a clip at any longer pause.")
 @click.option(
@@ -49,17 +50,23 @@ def _channel(context: click.Context, option: click.Parameter, text: str | None) 
     metavar="S",
     help="Add up to this much background on either side.  [default: 0.1; 0 with --spans]",
 )
-@click.option("--min-confidence", type=float, metavar="P", help="Drop less certain clips.")
+@click.option(
+    "--min-confidence",
+    type=float,
+    metavar="P",
+    help="Drop clips whose confidence, from 0 to 1, is lower.",
+)
 @click.option(
     "--spans",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Cut by the label files in this folder, not by the pipeline.",
+    help="Cut by the label files in this folder, or by this one file, not by the pipeline.",
 )
 @click.option(
     "--speakers",
     metavar="NAME|PATH",
-    help="One speaker a clip: auto, another diarizer, RTTM files, or none.",
+    help="Keep one speaker in each clip, by the diarizer auto, another diarizer, or an RTTM file "
+    "or folder.  [default: none]",
 )
 @click.option(
     "--channel",
@@ -67,30 +74,43 @@ def _channel(context: click.Context, option: click.Parameter, text: str | None) 
     metavar="N|each",
     help="Cut this channel alone, or each by itself; the first is 0.",
 )
-@click.option("--mono/--no-mono", default=None, help="Mix the channels down.")
+@click.option(
+    "--mono/--no-mono", default=None, help="Mix the channels down to one, or keep them all."
+)
 @click.option("--sample-rate", type=int, metavar="HZ", help="Resample.  [default: the source's]")
-@click.option("--loudness", type=float, metavar="LUFS", help="Normalise each clip, such as to -23.")
+@click.option(
+    "--loudness",
+    type=float,
+    metavar="LUFS",
+    help="Normalise each clip to this loudness, such as -23.",
+)
 @click.option(
     "--audio-format", metavar="FORMAT", help="flac, wav, mp3, opus or ogg.  [default: flac]"
 )
 @click.option(
     "--layout",
     metavar="LAYOUT",
-    help="files, tar, or offsets for no audio but times in the sources.  [default: files]",
+    help="files: a file for each clip. tar: a tar file for each recording. offsets: no audio, "
+    "only times in the sources.  [default: files]",
 )
 @measure_option
-@click.option("--keep", metavar="CONDITION", help='Drop clips that fail it, such as "snr >= 20".')
+@click.option(
+    "--keep",
+    metavar="CONDITION",
+    help='Keep only the clips that meet this SQL condition, such as "snr >= 20".',
+)
 @click.option(
     "--manifest",
     "manifests",
     multiple=True,
     metavar="KIND",
-    help="Also write kaldi, lhotse, nemo or audiofolder; may be repeated.",
+    help="Also write this manifest: kaldi, lhotse, nemo or audiofolder; may be repeated.",
 )
 @click.option(
     "--replace",
     is_flag=True,
-    help="Recut the inputs by these options, and drop the clips of earlier content at their paths.",
+    help="Recut the inputs by these options. If an input file was overwritten, also delete the "
+    "clips of what it held before.",
 )
 @set_option
 @plugin_option
@@ -100,8 +120,11 @@ def command(
 ) -> None:
     """Cut recordings into labelled clips, with a manifest.
 
-    An INPUT is a file, a folder, a URL or - for standard input. The corpus remembers its options,
-    so a later run needs only its inputs. Run the same command again to resume.
+    An INPUT is a file, a folder, a URL or - for standard input. S is in seconds.
+
+    An option that you leave out comes from the corpus's recipe.yaml, then from the pipeline, then
+    from the default shown here. So a later run needs only its inputs. Run the same command again to
+    resume.
     """
     failures: Sequence[str] = ()
     try:

@@ -30,7 +30,7 @@ def _say(line: str) -> None:
 
 
 class Bar:
-    """Progress in hours of audio. Off a terminal it shows nothing."""
+    """A progress bar in hours of audio. It shows nothing unless standard error is a terminal."""
 
     def __init__(self, display: "Progress | None") -> None:
         self._display = display
@@ -50,7 +50,7 @@ class Bar:
             self._display.update(task, completed=self._done, total=total, description=f"{hours} h")
 
     def listener(self) -> "Listener":
-        """Moves the bar as one recording is decoded."""
+        """A listener that moves the bar as one recording is decoded."""
         from smd_core import Audio, Floats, Listener
         from smd_core.engine.levels import FRAME_RATE
 

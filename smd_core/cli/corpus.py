@@ -21,7 +21,7 @@ from smd_core.cli.parameters import (
 
 @click.group("corpus", commands=[stats, export])
 def command() -> None:
-    """Look at, change or export a corpus that `smd clips` wrote."""
+    """Inspect, change or export a corpus that `smd clips` wrote."""
 
 
 @command.command("add")
@@ -38,10 +38,11 @@ def add(
     plugins: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Add columns: a table's, joined by id, or a measure's.
+    """Add columns, such as transcripts, from a table or a measure.
 
-    TABLE is a CSV, TSV or JSON Lines file with an `id` column, such as an edited copy of
-    manifest.jsonl. `text`, `speaker` and `language` go where each manifest format keeps them.
+    DIR is the corpus. TABLE is a CSV, TSV or JSON Lines file with an `id` column, such as an edited
+    copy of manifest.jsonl. The columns `text`, `speaker` and `language` also fill those fields in
+    Kaldi's, Lhotse's and NeMo's manifests.
     """
     corpus = smd.Corpus(folder, plugins=plugins)
     try:
@@ -60,13 +61,17 @@ def add(
 @command.command("remove")
 @corpus_argument
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--where", metavar="CONDITION", help='Remove the clips that meet it: "snr < 10".')
+@click.option(
+    "--where",
+    metavar="CONDITION",
+    help='Remove the clips that meet this SQL condition, such as "snr < 10".',
+)
 @plugin_option
 def remove(folder: Path, ids: tuple[str, ...], where: str | None, plugins: tuple[str, ...]) -> None:
-    """Delete clips for good.
+    """Delete clips for good; no later run cuts them again.
 
-    An ID is a clip's or a recording's. To see first what a condition matches, give it to
-    `smd corpus stats --keep`.
+    DIR is the corpus. An ID is a clip's or a whole recording's. To see first what a condition
+    matches, give it to `smd corpus stats --keep`.
     """
     try:
         count = smd.Corpus(folder, plugins=plugins).remove(ids, where=where)

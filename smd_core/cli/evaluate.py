@@ -18,14 +18,14 @@ from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
     type=click.IntRange(min=2),
     default=5,
     show_default=True,
-    help="Parts that the recordings are split into.",
+    help="Split the recordings into this many parts.",
 )
 @click.option(
     "--repeats",
     type=click.IntRange(min=1),
     default=1,
     show_default=True,
-    help="How often the split is drawn.",
+    help="Repeat with this many random splits.",
 )
 @click.option(
     "--retrain", is_flag=True, help="Cross-validate the pipeline even though it is trained."
@@ -44,7 +44,8 @@ def command(
 ) -> None:
     """Score a trained pipeline, or cross-validate an untrained one.
 
-    DATA is as for `smd train`. No recording is ever on both sides of a split.
+    DATA is a folder with one subfolder of clips per label, or of recordings with label files beside
+    them. Cross-validation never trains and tests on the same recording.
     """
     model.require_classifier()
     with progress() as bar:

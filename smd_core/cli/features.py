@@ -18,7 +18,7 @@ from smd_core.cli.parameters import channel_option, pipeline_options
     type=click.Choice(["npz", "csv"], case_sensitive=False),
     default="npz",
     show_default=True,
-    help="NumPy's arrays rows, times and columns, or text.",
+    help="npz holds the NumPy arrays rows, times and columns; csv is a table with a header.",
 )
 @pipeline_options
 @channel_option

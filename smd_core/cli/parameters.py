@@ -20,7 +20,7 @@ plugin_option = click.option(
     multiple=True,
     metavar="FILE",
     type=click.Path(exists=True, dir_okay=False),
-    help="A Python file with hooks, beside the installed plugins.",
+    help="Also load the plugins in this Python file; may be repeated.",
 )
 set_option = click.option(
     "--set",
@@ -28,7 +28,7 @@ set_option = click.option(
     multiple=True,
     metavar="PLUGIN.OPTION=VALUE",
     callback=lambda context, option, texts: dict(map(_override, texts)),
-    help="Override one value of the pipeline.",
+    help="Set one option, such as viterbi.switch_cost=4; may be repeated.",
 )
 channel_option = click.option(
     "--channel",
@@ -40,7 +40,7 @@ track_option = click.option(
     "--track",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Use this audio track; the first is 0.  [default: the one that a player would]",
+    help="Use this audio track; the first is 0.  [default: the one that a player takes]",
 )
 measure_option = click.option(
     "--measure",

@@ -44,9 +44,21 @@ def _numbers(text: str) -> range:
     metavar="PIPELINE",
     help="A name, YAML file or model; repeat it to compare.  [default: default; histogram: med]",
 )
-@click.option("--start", type=float, metavar="S", help="imfs, hilbert: from here.  [default: 0]")
-@click.option("--duration", type=float, metavar="S", help="imfs, hilbert: so long.  [default: 15]")
-@click.option("--imfs", type=_numbers, metavar="N|A-B", help="imfs: which ones.  [default: 1-6]")
+@click.option(
+    "--start", type=float, metavar="S", help="imfs, hilbert: start at this second.  [default: 0]"
+)
+@click.option(
+    "--duration",
+    type=float,
+    metavar="S",
+    help="imfs, hilbert: show this many seconds.  [default: 15]",
+)
+@click.option(
+    "--imfs",
+    type=_numbers,
+    metavar="N|A-B",
+    help="imfs: show the first N, or A to B.  [default: 1-6]",
+)
 @click.option("--part", metavar="PART", help="imfs: signal (the default), amplitude or frequency.")
 @click.option(
     "--column",

@@ -28,7 +28,7 @@ from smd_core.cli.parameters import (
     "--spans",
     metavar="FILE",
     type=click.Path(path_type=Path),
-    help="Review this label file, or the recording's in this folder, and do not segment.",
+    help="Review this label file instead of segmenting. Given a folder, look for it there.",
 )
 @pipeline_options
 @channel_option

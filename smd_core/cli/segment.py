@@ -25,12 +25,13 @@ from smd_core.url import Url
     multiple=True,
     default=["audacity"],
     metavar="FORMAT",
-    help="A label format from `smd plugins`; with -o, as many as you like.  [default: audacity]",
+    help="audacity, csv, json, rttm, textgrid, vtt or another label format from `smd plugins`; "
+    "may be repeated with -o.  [default: audacity]",
 )
 @click.option(
     "--speakers",
     metavar="NAME",
-    help="Give who speaks when, in place of labels: auto, or another diarizer.",
+    help="Write who speaks when instead of labels, by the diarizer auto or another.",
 )
 @pipeline_options
 @channel_option
@@ -45,7 +46,7 @@ def command(
     track: int | None,
     **sharing: Any,
 ) -> None:
-    """Label recordings as speech, music and so on.
+    """Label recordings as speech, music, speech+music, noise or silence.
 
     An INPUT is a file, a folder, a URL or - for standard input. Without -o, one recording's spans
     go to standard output; those of a pipe are printed as it plays.
@@ -112,7 +113,7 @@ def _print(
 ) -> None:
     spans: Iterable[smd.Span]
     if speakers or isinstance(source, Url) or (isinstance(source, Path) and source.is_file()):
-        # The spans wait, or they would break into the bar.
+        # Collect the spans first, since printing them would garble the progress bar.
         with progress() as bar, ExitStack() as stack:
             if isinstance(source, Url):  # held here, so that Ctrl-C removes the download
                 from smd_core.remote import local_copy
@@ -125,7 +126,7 @@ def _print(
                 spans = list(smd.stream(source, model, **reading))
     else:
         live = smd.stream(source, model, **reading)
-        spans = chain([next(live)], live)  # what cannot be read gets no header
+        spans = chain([next(live)], live)  # an unreadable source fails before any header
     path = source.path if isinstance(source, Url) else source
     for text in writer.write(spans, "stdin" if isinstance(path, smd.Pipe) else path.stem):
         sys.stdout.write(text)

@@ -24,7 +24,7 @@ from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
 def command(
     data: tuple[Path, ...], model: "smd.Model", output: Path, track: int | None, jobs: int
 ) -> None:
-    """Fit a pipeline to labelled audio.
+    """Train a pipeline on labelled audio, and save it as a model.
 
     DATA is a folder with one subfolder of clips per label, or of recordings with label files
     beside them.
