@@ -24,10 +24,13 @@ from smd_core.registry import Plugins, as_registry
 
 @dataclass(frozen=True)
 class Export(Sequence[Clip]):
-    """The clips of a call's inputs, by source and time. Iterating reads them in flat memory.
+    """The result of `export_clips`: the clips of its inputs, sorted by source and time.
 
-    `skipped` of the recordings were done before, and `copies` of the inputs had the content of
-    another. `removed` counts, by reason, the earlier clips that this call deleted.
+    Iterating reads one recording's clips at a time; indexing loads them all.
+
+    skipped: how many of the recordings an earlier run had finished.
+    copies: how many inputs had the same bytes as another input.
+    removed: how many earlier clips this call deleted, by reason.
     """
 
     folder: Path
@@ -57,7 +60,7 @@ class Export(Sequence[Clip]):
 
     @cached_property
     def totals(self) -> dict[str, tuple[int, float]]:
-        """For each label, its clips and their seconds."""
+        """For each label, the number of clips and their total seconds."""
         counts: Counter[str] = Counter()
         seconds: dict[str, float] = defaultdict(float)
         for entry in self.entries:
@@ -111,18 +114,21 @@ def export_clips(
 
     An option that is left out comes from the corpus's recipe, or else from the pipeline's `clips:`
     section. One that disagrees with the recipe raises `UsageError`, unless `replace` is true.
-    If some inputs fail, the rest are done, and `BatchError` is raised with this result.
+    If some inputs fail, the rest are done, and `BatchError` is raised with their result.
 
     inputs: files, folders and URLs, or a `Pipe`; `from_list` reads a list of them.
+    pipeline: as for `load`, such as "asr" or "tts"; by default, the corpus's own or "default".
     labels: those to export; by default, all but silence.
     min_duration: seconds, without padding; by default 1, or half the maximum if that is less.
     max_duration: seconds, with padding; by default 20, or twice the minimum if that is more.
     max_pause: seconds; a longer pause ends a clip.
     pad: seconds to add on either side; by default 0.1, or 0 with `spans`.
+    min_confidence: from 0 to 1; clips with a lower confidence are dropped.
     spans: a folder of label files to cut by, or one file, in place of the pipeline's labels.
     speakers: a diarizer, such as "auto", or RTTM files; each clip then has one speaker.
     track, channel: the audio stream, and a channel of it or "each"; both count from 0.
-    mono, sample_rate, loudness: mix down, resample, and bring each clip to so many LUFS.
+    mono, sample_rate, loudness: mix down, resample to this many Hz, and normalise to these LUFS.
+    audio_format: "flac" (the default), "wav", "mp3", "opus" or "ogg".
     layout: "files", "tar", or "offsets" for no audio.
     measures: names, or {name: options}; each adds columns to the manifest.
     keep: a condition in SQL over those columns, which a clip must meet.
@@ -132,7 +138,8 @@ def export_clips(
     jobs: cores to use; by default, all.
     shard: (I, N) does the I-th of N shares of the inputs, counting from 1.
     cluster: the address of a Dask scheduler to run on.
-    progress: is told of seconds of audio to do, by `extend`, and done, by `advance`.
+    progress: an object whose `extend(seconds)` is called as audio is found, and whose
+        `advance(seconds)` is called as it is done.
     """
     require_local(folder)
     options = {

@@ -52,12 +52,12 @@ class Clip(Mapping[str, Any]):
         return cls(**own, columns=columns, folder=folder)
 
     def row(self) -> dict[str, Any]:
-        """What `dict(clip)` gives, but faster."""
+        """The clip's row of manifest.jsonl. It equals `dict(clip)`, but is faster."""
         values = vars(self)
         return {key: values[name] for key, name in OWN_COLUMNS.items()} | {**self.columns}
 
     def with_columns(self, columns: Mapping[str, Any]) -> "Clip":
-        """The clip with further columns, or with other values in those that it has."""
+        """A copy of the clip in which `columns` are added or replaced."""
         return Clip.from_row(self.row() | {**columns}, self.folder) if columns else self
 
     @property

@@ -28,7 +28,11 @@ Times = tuple[int | None, int | None, int, int]  # track, channel, and start and
 
 @dataclass(frozen=True)
 class Planned:
-    """The spans of one take that are to become clips. `dropped` counts the seconds of the rest."""
+    """The spans of one track and channel that will become clips.
+
+    `voices` pairs each stretch with its speaker. `dropped` has the seconds that are left out, by
+    label and reason.
+    """
 
     take: Take
     timeline: Timeline
@@ -43,7 +47,10 @@ class Planned:
 
 @dataclass(frozen=True)
 class ClipMaker:
-    """Makes the clips of one job's recording. A clip with the times of one in `ids` gets its id."""
+    """Cuts, encodes and measures the clips of one job's recording.
+
+    `ids` maps the times of earlier clips to their ids, which new clips with the same times keep.
+    """
 
     job: Job
     holding: Holding
@@ -85,7 +92,7 @@ class ClipMaker:
         shape = excerpt.shape._replace(sample_rate=rate)
         frames, level, stored = self.writer.encode(arrays, shape, options.layout, format)
         if not frames or excerpt.seconds + 0.002 < options.min_duration:
-            planned.dropped[span.label, "too short"] += excerpt.seconds  # its shape changed in it
+            planned.dropped[span.label, "too short"] += excerpt.seconds  # by a format change
             return None
 
         start, end = round(span.start, 6), round(span.start + excerpt.seconds, 6)
@@ -160,7 +167,10 @@ class ClipMaker:
 def with_measures(
     clips: Sequence[Clip], choices: Sequence[Choice], recipe: Recipe, staged: Mapping[str, Path]
 ) -> list[Clip]:
-    """Measure clips from their stored audio. `staged` has the files that are not in place yet."""
+    """The clips with the columns of the measures `choices`, run on their stored audio.
+
+    `staged` maps the paths of files that are not in place yet to where they are now.
+    """
     registry = recipe.model.registry
     measures = Measures([recipe.step("measure", choice) for choice in choices], registry)
     where = (
@@ -179,7 +189,7 @@ def _measured(
 
 
 def prefix(name: str, take: Take) -> str:
-    """What the ids and the speakers of a take begin with."""
+    """The start of a take's clip ids and speakers: `name`, then any picked track and channel."""
     track = "" if take["picked"] is None else f"_t{take['picked']}"
     channel = "" if take["channel"] is None else f"_c{take['channel']}"
     return f"{name}{track}{channel}"

@@ -1,4 +1,4 @@
-"""The task of `smd clips`: bringing what a corpus holds of one recording up to its recipe."""
+"""The task of `smd clips`: cutting whatever one recording lacks under the corpus's recipe."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from smd_core.spans import Span
 from smd_core.timeline import Timeline
 
 MAX_OVERRUN = 1.0  # seconds by which labels may outlast their recording without a warning
-TOUCH = 0.1  # seconds beyond the padding that two clips may share and still be different clips
+TOUCH = 0.1  # seconds that neighbouring clips may overlap, in addition to their padding
 REMOVED = "removed"
 
 
@@ -61,7 +61,7 @@ class ClipTask(Task):
         return holding.record()
 
     def _holding(self, job: Job) -> Holding:
-        """What the corpus holds of the job's content, which may be nothing yet."""
+        """The corpus's record of the job's recording, or an empty one if it is new."""
         store, one = Store(self.ledger.folder), job.input
         key = key_of(one.digest)
         self.ledger.settle(key, self.staging)
@@ -70,9 +70,9 @@ class ClipTask(Task):
         return holding or Holding(entry, State(self.needs.recipe.cut))
 
     def _follow(self, job: Job, holding: Holding, labels: LabelFile, before: list[Clip]) -> bool:
-        """Take a label file's spans, and let go of the clips whose span has changed.
+        """Read the label file into `holding`, and drop the clips whose span has changed.
 
-        Return whether the file differs from the one that the recording was cut by.
+        Return whether the file differs from the one that the recording was last cut by.
         """
         state, options = holding.state, self.needs.recipe.options
         if (digest := digest_of(labels.path)) == state.labels:
@@ -111,7 +111,7 @@ class ClipTask(Task):
         return True
 
     def _completed(self, maker: ClipMaker) -> list[Clip]:
-        """The clips that stay, with the files and the measures that they lack."""
+        """The recording's existing clips, after remaking lost files and running new measures."""
         holding = maker.holding
         missing = self.ledger.missing(holding.record())
         remade = {c.id: c for c in maker.remake([c for c in holding.clips if c.file in missing])}
@@ -123,6 +123,7 @@ class ClipTask(Task):
     def _cut_track(
         self, maker: ClipMaker, picked: int | None, labels: LabelFile | None, is_relabelled: bool
     ) -> None:
+        """Cut each channel of one track that is new, was relabelled or lacks a wanted label."""
         state = maker.holding.state
         takes = [take for take in state.takes if take["picked"] == picked]
         with Replay(partial(maker.job.open, self.model, picked), self.staging) as recording:
@@ -148,7 +149,7 @@ class ClipTask(Task):
         labels: LabelFile | None,
         only: set[str] | None,
     ) -> None:
-        """Add the clips that a take lacks, of `only` these labels if they are given."""
+        """Cut the clips that a take lacks. If `only` is given, cut only those labels."""
         job, holding, options = maker.job, maker.holding, self.needs.recipe.options
         rules = replace(rules_of(options), trim=labels is None)
         if only or rules.labels:  # a recording keeps the labels that it has
@@ -192,7 +193,7 @@ class ClipTask(Task):
     def _voices(
         self, job: Job, state: State, timeline: Timeline, tape: Tape
     ) -> tuple[Sequence[tuple[Span, str | None]], dict[tuple[str, str], float]]:
-        """The spans divided by speaker, and the seconds that no one speaker has."""
+        """The spans with their speakers, and the seconds dropped as overlapping or unsure."""
         if not (speakers := self.needs.recipe.options.speakers):
             return (), {}
         from smd_core.speakers import by_speaker, find_turns, read_turns
@@ -219,6 +220,6 @@ def _timeline_of(clips: Sequence[Clip]) -> Timeline:
 
 
 def _overlaps(clips: Timeline, span: Span, slack: float) -> bool:
-    """Whether `span` shares more with one of `clips` than neighbours do through their padding."""
+    """Whether `span` overlaps one of `clips` by over `slack` seconds or half its length."""
     shared = clips.crop(span.start, span.end)
     return any(part.duration > min(slack, span.duration / 2) for part in shared)

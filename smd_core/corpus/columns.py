@@ -17,7 +17,7 @@ from smd_core.corpus.store import Store
 from smd_core.corpus.table import Row, read_table
 from smd_core.errors import InputError, SmdWarning
 
-# smd alone fills these. An edited copy of the manifest has them, and they are passed over.
+# Only smd fills these columns. A table, such as a copy of the manifest, cannot change them.
 RESERVED = {*OWN_COLUMNS, "gain", "tar_offset", "tar_size"} - {"speaker"}
 RESERVED |= {"source_duration", "source_sample_rate", "source_channels"}
 _WATCHED = RESERVED - STORAGE_COLUMNS - {"id"}  # other values in these get a warning
@@ -26,9 +26,14 @@ _RECORDING = re.compile(r"(\w+_[0-9a-f]{16})(?:_t\d+)?(?:_c\d+)?-[\d-]+", re.ASC
 
 
 class Joined(NamedTuple):
-    """What a table gave: the columns, how many of the corpus's clips it listed, and how many rows
-    were set aside for clips that are gone. `unknown` are the ids that are not this corpus's, and
-    `ignored` the columns of smd's own that the table had changed."""
+    """The result of adding a table or measures to a corpus.
+
+    columns: the names of the columns that got new values.
+    clips: how many of the corpus's clips were listed or measured.
+    set_aside: how many rows belong to clips that are gone.
+    unknown: the table's ids that belong to no recording of the corpus.
+    ignored: those of smd's own columns for which the table had other values.
+    """
 
     columns: list[str]
     clips: int
@@ -38,7 +43,7 @@ class Joined(NamedTuple):
 
 
 def recording_of(id: str) -> str | None:
-    """The recording that a clip's id is from."""
+    """The recording's id within a clip's id, or None if `id` is not a clip's id."""
     match = _RECORDING.fullmatch(id)
     return match[1] if match else None
 
@@ -83,9 +88,9 @@ def join(store: Store, entries: Sequence[Entry], table: Path, staging: Path) -> 
 
 
 def take_in_edits(store: Store, staging: Path) -> None:
-    """Store the columns that were added to manifest.jsonl itself, so that it can be written anew.
+    """Store the columns that a user added to manifest.jsonl, so that rewriting it loses nothing.
 
-    If it was changed in any other way, a copy stays beside it.
+    If the file was edited in any other way, a copy of it is kept and a warning names that.
     """
     if not is_edited(store.folder):
         return
@@ -116,7 +121,7 @@ def _changes(values: Row, present: Row) -> Row:
 
 
 def _is_same(given: Any, present: Any) -> bool:
-    """A spreadsheet may have rounded a number, or made text of it."""
+    """Whether two values are equal, allowing for a spreadsheet's rounding or change of type."""
     if isinstance(given, int | float) and isinstance(present, int | float):
         return math.isclose(given, present, rel_tol=1e-9)
     return bool(given == present or (present is not None and str(given) == str(present)))

@@ -35,9 +35,9 @@ if TYPE_CHECKING:
 
 
 class Corpus:
-    """The corpus in `folder`. Iterating gives its `Clip`s by source and time, in flat memory.
+    """The corpus in `folder`. Iterating gives its `Clip`s one at a time, by source and time.
 
-    `plugins` are those that its measures and manifests need, beyond the installed ones.
+    plugins: Python files or modules with any measures and manifests that are not installed.
     """
 
     def __init__(self, folder: str | os.PathLike[str], *, plugins: Plugins = ()) -> None:
@@ -118,7 +118,7 @@ class Corpus:
         """Add columns: a table's, joined by id, or those of measures. Return what was added.
 
         table: a CSV, TSV or JSON Lines file with an `id` column. An empty cell changes nothing.
-        measures: are run on the clips that lack them, and on all that the corpus gains later.
+        measures: names, or {name: options}. They run on the present clips and on all later ones.
         set: options for the measures, such as {"whisper.model": "openai/whisper-tiny"}.
         """
         choices = [measures] if isinstance(measures, str | Mapping) else list(measures)
@@ -158,7 +158,7 @@ class Corpus:
 
     @contextmanager
     def _changing(self, batch: Batch) -> Iterator[Path]:
-        """Have the corpus alone, and renew its manifests afterwards."""
+        """Lock the corpus for a change, yield a staging folder, and then rewrite the manifests."""
         if not self._store.ledger.path("").parent.is_dir():
             raise UsageError(f"{self.folder} has no .smd folder, so smd cannot change it")
         with batch.writing(self._store.ledger) as workspace, workspace.turn() as others:
@@ -172,6 +172,7 @@ class Corpus:
             raise BatchError(batch.failures)
 
     def _list(self, staging: Path) -> list[str]:
+        """Bring the manifests up to date, and return a line for each failure."""
         entries = self._store.entries()
         missing = self._store.missing(entries)
         return Manifests(self._store, entries, missing, (), self.registry).write(staging)
@@ -209,7 +210,7 @@ class Corpus:
                 jobs[Job(one, entry.key)] = sum(n for n, _ in entry.summary["totals"].values())
         task = _MeasureTask(model=recipe.model, ledger=self._store.ledger, recipe=recipe)
         done = batch.perform(task, list(jobs), alone=len(jobs) == 1)
-        # A corpus of 0.1.0 gets its recipe from the next smd clips, which knows more of it.
+        # A corpus of 0.1.0 has no recipe yet. Only smd clips, which sees the sources, writes it.
         if (done or not jobs) and read_recipe(self.folder, self.registry):
             recipe.save(entries, batch.workspace.path)
         names = [as_step(choice).name for choice in recipe.options.measures] if done else []
@@ -217,7 +218,7 @@ class Corpus:
         return joined._replace(columns=[*joined.columns, *names], clips=clips)
 
     def _chosen(self, ids: Sequence[str], entries: Mapping[str, Any]) -> dict[str, set[str]]:
-        """The ids by recording, once all are known to be this corpus's."""
+        """Group `ids` by recording. An id that the corpus never had is a `UsageError`."""
         chosen = defaultdict(set)
         for id in ids:
             chosen[id if id in entries else recording_of(id) or ""].add(id)

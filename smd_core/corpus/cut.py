@@ -18,6 +18,8 @@ QUIETEST = 1e-12  # as power: the level of digital silence is given as -120 dBFS
 
 
 class Shape(NamedTuple):
+    """The format of some audio: its rate in Hz, its channels, and its bits (None if lossy)."""
+
     sample_rate: int
     channels: int
     bits: int | None
@@ -25,15 +27,18 @@ class Shape(NamedTuple):
 
 @dataclass
 class Excerpt:
-    """A clip's audio, which must be read before the next. `span` starts on its first frame."""
+    """One clip's audio as a stream of arrays, which must be read before the next excerpt's.
+
+    `span.start` is the exact time of its first frame.
+    """
 
     span: Span
     shape: Shape
     arrays: Iterator[Floats]
-    seconds: float = 0.0  # that have been read
+    seconds: float = 0.0  # how much has been read so far
 
     def at(self, sample_rate: int) -> Iterator[Floats]:
-        """The frames, resampled."""
+        """The audio at `sample_rate`, in arrays of frames by channels."""
 
         def counted() -> Iterator[Floats]:
             taken = 0
@@ -50,7 +55,7 @@ class Excerpt:
 
 
 def peek(audio: Audio) -> tuple[Shape, Audio]:
-    """The shape that a recording begins with, and the recording, still from its start."""
+    """The format of a recording's first block, and an `Audio` that still begins with that block."""
     read = []
     for item in audio.blocks:
         read.append(item)
@@ -60,7 +65,7 @@ def peek(audio: Audio) -> tuple[Shape, Audio]:
 
 
 def blocks_of(audio: Audio, channel: int | None, mixed: bool) -> Iterator[Block]:
-    """One channel, the mix that a pipeline hears, or all channels, at the source's rate."""
+    """The blocks of `channel` if it is given, else of the mix if `mixed`, else of all channels."""
     blocks = (item for item in audio.blocks if isinstance(item, Block))
     for (rate, channels, bits), run in groupby(blocks, _shape):
         if channels == 1 or (channel is None and not mixed):
@@ -70,13 +75,13 @@ def blocks_of(audio: Audio, channel: int | None, mixed: bool) -> Iterator[Block]
 
 
 def excerpts(blocks: Iterable[Block], clips: Sequence[Span]) -> Iterator[Excerpt]:
-    """Each clip's frames. One file holds one shape, so a change of shape divides a clip."""
+    """The audio of each of the sorted `clips`. A change of `Shape` splits a clip."""
     for (span, shape), parts in groupby(_parts(blocks, clips), lambda part: part[:2]):
         yield Excerpt(span, shape, (part[2] for part in parts))
 
 
 def gain_for(samples: Floats, sample_rate: int, target: float) -> float:
-    """The dB that bring a clip to `target` LUFS, or as near as its peaks allow."""
+    """The gain in dB that brings a clip to `target` LUFS, limited so that it peaks at `CEILING`."""
     from smd_core.audio.loudness import loudness
 
     found, peak = loudness(samples, sample_rate), max(samples.max(), -samples.min())
@@ -126,5 +131,5 @@ def _parts(blocks: Iterable[Block], clips: Sequence[Span]) -> Iterator[tuple[Spa
 
 
 def _frame(seconds: float, rate: int) -> int:
-    """Halves always go up, so that a clip's frames do not depend on where it lies."""
+    """The nearest frame to a time. Halves round up, so that equal durations get equal lengths."""
     return math.floor(seconds * rate + 0.501)

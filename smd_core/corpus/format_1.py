@@ -33,7 +33,7 @@ Opener = Callable[[], AbstractContextManager[Audio]]
 def shown_options(
     store: Store, entries: Sequence[Entry], inputs: Sequence[Recording], registry: Registry
 ) -> dict[str, Any]:
-    """The options that a corpus without a recipe shows: labels, format, rate and channel."""
+    """Infer a corpus's labels, measures, audio format, rate and channel from its clips."""
     losses = [
         loss for entry in entries for take in entry.summary["takes"] for loss in take["dropped"]
     ]
@@ -66,9 +66,10 @@ def shown_options(
 
 
 def adopt(job: Job, entry: Entry, recipe: Recipe, staging: Path) -> Holding | None:
-    """What 0.1.0 cut from the job's recording, which from now on is found by its content.
+    """Find the job's recording among 0.1.0's records, and store that record under its digest.
 
-    A file that has moved must give the clips' levels, since an excerpt alone proves little.
+    Those records identify a file only by its size and a few bytes. So a file that has moved or was
+    touched must also reproduce the levels of the stored clips. Return None if no record fits.
     """
     store, one, opener = Store(recipe.folder), job.input, partial(job.open, recipe.model, None)
     asked = recipe.options.channel if isinstance(recipe.options.channel, list) else []
@@ -122,9 +123,9 @@ def _describe(holding: Holding, opener: Opener, channel: int | None) -> None:
 
 
 def _channels_that_fit(opener: Opener, clips: Sequence[Clip]) -> list[int | None]:
-    """The channels of a recording that `clips` may be from, by their levels. None is all at once.
+    """The channels of a recording that reproduce the levels of `clips`. None means all together.
 
-    There are none if it is another recording.
+    The list is empty if the clips are from another recording.
     """
     with opener() as audio:
         count = peek(audio)[0].channels

@@ -19,7 +19,10 @@ NOT_ASKED = "not asked for"
 
 @dataclass(frozen=True)
 class Needs:
-    """`track` and `gives_spans` are what the call itself said, beyond the recipe."""
+    """Compares a recording's stored `State` with the recipe.
+
+    `replacing`, `track` and `gives_spans` reflect this call's --replace, --track and --spans.
+    """
 
     recipe: Recipe
     replacing: bool = False
@@ -27,7 +30,7 @@ class Needs:
     gives_spans: bool = False
 
     def nothing(self, job: Job, state: State) -> bool:
-        """Whether the recording has all that the recipe asks for."""
+        """Whether the recording needs no work."""
         if state.removed:
             return True
         if self.recut(job, state) or self.measures(state):
@@ -57,7 +60,7 @@ class Needs:
         )
 
     def tracks(self, state: State) -> list[int | None]:
-        """The tracks to have. A recording keeps those that it has, and gains one that is named."""
+        """The tracks that the recording should have: its own, and one that --track adds."""
         if not state.takes or (self.replacing and self.track is not None):
             return [self.recipe.options.track if self.track is None else self.track]
         tracks = list(dict.fromkeys(take["picked"] for take in state.takes))
@@ -65,7 +68,7 @@ class Needs:
         return [*tracks, self.track] if is_new else tracks
 
     def channels(self, takes: Sequence[Take], count: int) -> list[int | None]:
-        """Those that a track of `count` channels lacks. It has all at once, or single ones."""
+        """The channels that a track of `count` channels still needs. None means all together."""
         asked, done = self.recipe.options.channel, [take["channel"] for take in takes]
         if asked is None or None in done:
             return [] if takes else [None]
@@ -76,7 +79,7 @@ class Needs:
         return [channel for channel in present if channel not in done]
 
     def labels(self, take: Take) -> set[str]:
-        """The labels that a take passed over, and that are wanted now."""
+        """The labels that were not asked for when a take was cut, and are wanted now."""
         passed_over = (label for label, reason, _ in take["dropped"] if reason == NOT_ASKED)
         return set(filter(self.wants, passed_over))
 
@@ -90,7 +93,10 @@ class Needs:
         return [choice for choice in wanted if choice not in state.measures]
 
     def label_file(self, job: Job, state: State) -> LabelFile | None:
-        """The label file to cut by. What the pipeline has cut gets one only through --replace."""
+        """The label file to cut the recording by, or None to use the pipeline.
+
+        A recording that the pipeline has cut changes to a label file only with --replace.
+        """
         is_cut = bool(state.takes) and not self.replacing
         if not self.recipe.options.spans or (is_cut and not state.labels):
             return None
@@ -107,6 +113,7 @@ class Needs:
         raise InputError(f"this corpus is cut by label files, and {spans} {problem}; give --spans")
 
     def turn_file(self, job: Job) -> Path | None:
+        """The recording's RTTM file, if speakers come from files."""
         if not self.recipe.turn_files:
             return None
         from smd_core.speakers import turn_file

@@ -26,6 +26,7 @@ def check_before_work(
     given: Mapping[str, Any],
     recordings: Sequence[Recording],
 ) -> None:
+    """Raise `UsageError` if a measure, diarizer, condition, layout or --spans cannot work."""
     options, before = recipe.options, saved.options if saved else {}
     steps = [recipe.step("measure", choice) for choice in options.measures]
     if options.speakers and not recipe.turn_files:
@@ -55,7 +56,7 @@ def check_before_work(
 def check_labels(
     recipe: Recipe, saved: SavedRecipe | None, given: Iterable[str], entries: Sequence[Entry]
 ) -> None:
-    """Refuse a label that is new to a corpus which is cut by label files, and in none of them."""
+    """With --spans, refuse a newly requested label that no label file has."""
     new = {*(recipe.options.labels or ()), *map(usual_spelling, given)}
     new -= set((saved and saved.options.get("labels")) or ())
     if recipe.options.spans and new:
@@ -65,7 +66,7 @@ def check_labels(
 
 
 def _columns_given_by(measures: Measures) -> list[str]:
-    """A measure names its columns only by giving them, so it gets a second of noise."""
+    """The measures' column names, found by running them on a second of noise."""
     row: dict[str, Any] = dict.fromkeys(OWN_COLUMNS) | {"start": 0.0}
     row |= {"id": "trial", "label": "speech", "source": "trial"}
     row |= {"end": 1.0, "duration": 1.0, "sample_rate": 16000, "frames": 16000, "channels": 1}

@@ -36,7 +36,10 @@ _EARLIER = (
 
 @dataclass(frozen=True)
 class Recipe:
-    """`pipeline` is the name that the user gave. Paths in `options` are relative to `folder`."""
+    """The model and options that a corpus is cut by.
+
+    `pipeline` is the name that the user gave. Paths in `options` are relative to `folder`.
+    """
 
     folder: Path
     pipeline: str
@@ -45,7 +48,7 @@ class Recipe:
 
     @cached_property
     def cut(self) -> Cut:
-        """What decides the clips of a recording that is cut now."""
+        """The release, model and options that would decide a recording's clips now."""
         options = {k: v for k, v in vars(self.options).items() if k not in (*ADDITIVE, "track")}
         options["spans"] = bool(options["spans"])
         options["speakers"] = "files" if self.turn_files else options["speakers"]
@@ -68,6 +71,7 @@ class Recipe:
 
     @cached_property
     def text(self) -> str:
+        """The text of recipe.yaml, without its `earlier` list."""
         plain = {
             "smd": self.cut["smd"],
             "pipeline": self.pipeline,
@@ -78,7 +82,7 @@ class Recipe:
         return _HEADING + _dump(plain)
 
     def save(self, entries: Sequence[Entry], staging: Path) -> None:
-        """Write recipe.yaml if it has changed, with the recordings that were cut otherwise."""
+        """Write recipe.yaml if it has changed. It lists the `entries` that were cut another way."""
         copy = self._definition.get("extends", "")
         if copy.startswith(HOME) and not self.path(copy).exists():
             self.model.save(self.path(copy))
@@ -111,7 +115,7 @@ class Recipe:
 
     @cached_property
     def _definition(self) -> dict[str, Any]:
-        """A pipeline file's content that gives this model again, whatever became of the user's."""
+        """A pipeline that rebuilds the model without the user's files; {} if it is shipped."""
         if self.pipeline in shipped_names():
             named = load(self.pipeline, plugins=self.model.registry)
             if named.fingerprint() == self.model.fingerprint() and (
@@ -171,6 +175,7 @@ class SavedRecipe:
 
 
 def recipe_text(folder: Path) -> str | None:
+    """The text of a folder's recipe.yaml up to its `earlier` list, or None if there is no file."""
     try:
         text = (folder / RECIPE).read_text(encoding="utf-8-sig", errors="replace")
     except (FileNotFoundError, NotADirectoryError):
@@ -192,12 +197,12 @@ def read_recipe(folder: Path, registry: Registry) -> SavedRecipe | None:
 
 
 def is_path(speakers: Choice) -> bool:
-    """A recipe writes every path with a slash, which no diarizer's name has."""
+    """Whether `speakers` is a path. A recipe's paths have a slash, and no diarizer's name has."""
     return "/" in as_step(speakers).name
 
 
 def _seal(folder: Path) -> Path:
-    """Holds a digest of the recipe as smd wrote it, which then needs no checking."""
+    """The file that holds the digest of recipe.yaml as smd wrote it, by which edits are noticed."""
     return folder / HOME / "recipe-digest"
 
 

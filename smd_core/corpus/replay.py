@@ -1,4 +1,4 @@
-"""A recording that is read twice, to label it and to cut it, but decoded once if that is cheap."""
+"""Reading a recording twice, to label and to cut it, with one decode where that is cheap."""
 
 import shutil
 from collections import deque
@@ -14,14 +14,14 @@ from smd_core.audio.blocks import Audio, Block, Damage
 from smd_core.corpus.cut import blocks_of, peek
 
 MOST_HELD = 1 << 22  # samples, which take 16 MiB
-DISK_SHARE = 0.1  # of the free space, which one recording's samples may take for a while
+DISK_SHARE = 0.1  # the share of the free disk space that one temporary file may take
 
 
 class Replay:
-    """One track of a recording.
+    """One track of a recording, read by `first` to label it and by `again` to cut it.
 
-    A short one stays in memory. Of a long one in a lossy format, a mix or a single channel waits
-    in a temporary file in `scratch`. Any other is decoded again.
+    A short recording is kept in memory in between. A long, lossy one is kept in a temporary file in
+    `scratch` if the clips are mono and there is room. Any other is decoded again.
     """
 
     def __init__(
@@ -42,13 +42,13 @@ class Replay:
         self._files.close()
 
     def peek(self) -> tuple[int, int]:
-        """The track that is read, and its number of channels. It stays open for `first`."""
+        """The track's number and its count of channels. The source stays open for `first`."""
         shape, self._unread = peek(self._source.enter_context(self._open()))
         return self._unread.track, shape.channels
 
     @contextmanager
     def first(self, channel: int | None, mixed: bool) -> Iterator[tuple[Audio, int | None]]:
-        """The audio to label, and the channel that is still to be picked from it."""
+        """Yield the audio to label, and the channel to pick from it (None if that is done)."""
         self._files.close()
         self._stored = None
         with self._audio() as audio:

@@ -1,4 +1,4 @@
-"""From what a call asks for and what a corpus remembers, to the recipe that the run follows."""
+"""Merging a call's options with a corpus's recipe.yaml into the recipe that the run follows."""
 
 import json
 import os
@@ -35,7 +35,7 @@ _SECONDS = ("min_duration", "max_duration", "max_pause", "pad", "min_confidence"
 
 @dataclass(frozen=True)
 class Request:
-    """One call. `options` holds only what was given, and `overrides` what `--set` gave."""
+    """What one call asks for. `options` has only those given, and `overrides` is from `--set`."""
 
     folder: Path
     pipeline: PipelineLike | None
@@ -86,7 +86,7 @@ class Request:
         return name, model, [f"{before}, not {' '.join(model.arguments[1:])} (model {digest})"]
 
     def _section(self, model: Model, saved: SavedRecipe | None) -> Options:
-        """The options that the pipeline's `clips:` section asks for, and has not asked before."""
+        """The options in the pipeline's `clips:` section that have changed since the last run."""
         section = dict(model.pipeline.clips)
         if saved is None:
             return section
@@ -108,7 +108,7 @@ class Request:
         return plugin in self.registry.all("measure") or plugin in self.registry.all("diarizer")
 
     def _set_plugin_options(self, options: Options, saved: SavedRecipe | None) -> list[str]:
-        """Apply `--set` to the measures and the diarizer, and say what that changes."""
+        """Apply `--set` to the measures and the diarizer. Return how that differs from `saved`."""
         clashes = []
         before = self._tidy(saved.options, self.folder) if saved else {}
         known = _steps([*before.get("measures", []), *filter(None, [before.get("speakers")])])
@@ -130,7 +130,7 @@ class Request:
         return clashes
 
     def _tidy(self, given: Mapping[str, Any], base: Path) -> Options:
-        """Each option in the one form that recipes hold. Paths are given relative to `base`."""
+        """Normalise options to the form in recipe.yaml. Given paths are relative to `base`."""
         options = dict(given)
         for key, value in given.items():
             if value is None:
@@ -177,7 +177,7 @@ def _with_defaults(asked: Options) -> Options:
 
 
 def _merge(options: Options, asked: Options, model: Model, *, replacing: bool) -> list[str]:
-    """Bring what was asked for into a corpus's `options`, and return what disagrees."""
+    """Merge `asked` into a corpus's `options`, and return a phrase for each disagreement."""
     clashes = []
     for key, new in asked.items():
         old = options[key]
@@ -211,7 +211,7 @@ def _merge(options: Options, asked: Options, model: Model, *, replacing: bool) -
 
 
 def _more_labels(old: list[str] | None, new: list[str] | None, model: Model) -> list[str] | None:
-    """None stands for all but silence."""
+    """The union of two lists of labels, where None stands for all but silence."""
     both = {*(old or ()), *(new or ())}
     if old and new:
         return sorted(both)
@@ -219,7 +219,7 @@ def _more_labels(old: list[str] | None, new: list[str] | None, model: Model) -> 
 
 
 def _add_measures_for_keep(options: Options, registry: Registry) -> None:
-    """A condition may name a measure that nobody asked for, such as `snr`."""
+    """Add the measures that the `keep` condition names, such as `snr`."""
     others = registry.all("measure").keys() - _steps(options["measures"]).keys()
     if options["keep"] and any(name in options["keep"].lower() for name in others):
         from smd_core.corpus.condition import columns_of

@@ -1,4 +1,4 @@
-"""One run of `smd clips`: agree on the recipe, find what is new, cut it, and list it."""
+"""One run of `smd clips`: settle the recipe, find what is new, cut it, and write manifests."""
 
 import warnings
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ from smd_core.errors import InputError, SmdWarning, UsageError
 
 
 class Run:
-    """After `build`, `finished` has the entries of this shard's recordings that did not fail."""
+    """Does the run in `build`. `finished` then lists this shard's recordings that did not fail."""
 
     def __init__(self, request: Request, batch: Batch, *, replacing: bool) -> None:
         self._request, self._batch, self._replacing = request, batch, replacing
@@ -62,6 +62,7 @@ class Run:
         self._note_other_options()
 
     def _agree(self, recordings: Sequence[Recording]) -> None:
+        """Read recipe.yaml, and merge it with the request."""
         request = self._request
         self._saved = read_recipe(request.folder, request.registry)
         assumed = {}
@@ -76,7 +77,7 @@ class Run:
         self._needs = Needs(self._recipe, self._replacing, track, gives_spans)
 
     def _start(self, recordings: Sequence[Recording]) -> bool:
-        """Find what there is to do, and claim the corpus for the recipe if there is anything.
+        """Work out the jobs, and write recipe.yaml if there is anything to do.
 
         Return False if another run has changed the recipe meanwhile.
         """
@@ -120,7 +121,7 @@ class Run:
         return True
 
     def _survey(self, recordings: Sequence[Recording], incomplete: set[str]) -> list[str]:
-        """Sort this shard's recordings into those that are done and jobs. Return the failures."""
+        """Sort this shard's recordings into `_done` and `_jobs`. Return the failures."""
         by_key = {entry.key: entry for entry in self._entries}
         self._by_source, old_by_size = defaultdict(list), defaultdict(list)
         for entry in self._entries:
@@ -172,7 +173,7 @@ class Run:
             return False
 
     def _join_copies(self) -> None:
-        """Only a download shows which URLs are copies of another input."""
+        """Merge the jobs whose downloads turned out to have the same content."""
         firsts: dict[str, Job] = {}
         for job, entry in list(self._done.items()):
             if job.input.url:
@@ -193,7 +194,7 @@ class Run:
                 self._done[job] = self._move(entry, (*seen, *others), overwritten=False)
 
     def _note_earlier_content(self, recordings: Sequence[Recording]) -> None:
-        """Other bytes at a known path are a new recording. The earlier one keeps its clips."""
+        """Find the recordings whose path now holds other content, and call `_leave_path`."""
         for job, now in self._done.items():
             for one in self._groups[job]:
                 for entry in self._by_source[one.source] if not one.is_pipe else ():
@@ -206,6 +207,11 @@ class Run:
                         self._leave_path(holding.entry, one, recordings)
 
     def _leave_path(self, entry: Entry, new: Recording, recordings: Sequence[Recording]) -> None:
+        """Deal with a recording whose path now holds `new`.
+
+        If a copy exists, the record points there. Otherwise its clips are dropped with --replace,
+        and kept with a warning without it.
+        """
         if elsewhere := tuple(filter(is_still_at, entry.places[1:])):
             self._move(entry, elsewhere, overwritten=False)
         elif any(is_made_from(entry, one) for one in recordings if one.source != new.source):
@@ -239,13 +245,13 @@ class Run:
         return self._store.write(holding, self._workspace.staging)
 
     def _finish(self) -> None:
-        """Of shards that overlap in time, the last one writes the manifests."""
+        """Write the recipe and the manifests, unless another shard is still running and will."""
         store, folder = self._store, self._store.folder
         with self._workspace.last_turn() as is_last:
             if not is_last and self._batch.shard[1] > 1:
                 return
             if not (entries := store.entries()):
-                if is_last and self._saved is None:  # a run that cut nothing binds nobody
+                if is_last and self._saved is None:  # nothing was cut, so keep no recipe
                     (folder / RECIPE).unlink()
                 return
             try:
@@ -271,7 +277,7 @@ class Run:
         return Manifests(self._store, entries, missing, kinds, self._request.registry)
 
     def _note_other_options(self) -> None:
-        """After --replace on some inputs, the others still have the earlier options."""
+        """Warn if some recordings were cut by options other than the recipe's."""
         now = {entry.name: entry for entry in [*self._entries, *self.finished]}
         cuts = [entry.summary["cut"] for entry in now.values() if entry.summary["totals"]]
         count = sum(cut["options"] not in ({}, self._recipe.cut["options"]) for cut in cuts)

@@ -28,7 +28,7 @@ OWN_SHAPES = _own_shapes()
 
 
 def merged(one: Shape, other: Shape) -> Shape:
-    """The shape that holds the values of both. It does not depend on the order of merging."""
+    """The narrowest type that holds the values of both. The order of merging does not matter."""
     if one == "NULL":
         one = other
     if other == "NULL":

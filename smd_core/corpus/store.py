@@ -1,4 +1,4 @@
-"""What a corpus holds of each recording: one record, found by the recording's content."""
+"""A corpus's records: one for each recording, named by the digest of its content."""
 
 import json
 import os
@@ -28,7 +28,7 @@ class Cut(TypedDict):
 
 
 class Take(TypedDict):
-    """One pass over a track and channel.
+    """One track and channel of a recording that has been cut.
 
     `picked` is the track that the user asked for, and `track` the one that was read. `dropped`
     lists label, reason and seconds.
@@ -44,9 +44,11 @@ class Take(TypedDict):
 class State:
     """A record's summary, from which a run sees whether the recording needs any work.
 
-    `labels` and `turns` are the digests of the label and RTTM files that it was cut by, and `spans`
-    is where the label file was. `label_delay` is added to its times, if they were made for the
-    clock of 0.1.0. `overwritten` says that other content has taken its path.
+    labels, turns: the digests of the label and RTTM files that it was cut by.
+    spans: the value of --spans at that time.
+    label_delay: seconds to add to the times of a label file that was made with 0.1.0.
+    removed: the user removed the whole recording.
+    overwritten: its path now holds other content.
     """
 
     cut: Cut
@@ -71,11 +73,13 @@ class State:
 
 @dataclass
 class Holding:
-    """One recording's clips, as smd made them.
+    """Everything that a corpus holds of one recording: its record, loaded.
 
-    `columns` are the users' own, by id. Those of an id that no clip has are set aside. `removed`
-    lists the clips that the user removed, `drawn` the spans of the label file that it was cut by,
-    and `files` the digests of the clips' files.
+    clips: as smd made them, without the user's columns.
+    columns: the user's columns by clip id, including those of clips that are gone.
+    removed: the clips that the user removed.
+    drawn: the spans of the label file that it was cut by.
+    files: the digest of each clip's file, by path.
     """
 
     entry: Entry
@@ -91,6 +95,7 @@ class Holding:
         return (clip.with_columns(self.columns.get(clip.id, {})) for clip in self.clips)
 
     def set_aside(self) -> dict[str, dict[str, Any]]:
+        """The user's columns for ids that no clip has now."""
         ids = {clip.id for clip in self.clips} if self.columns else set()
         return {id: columns for id, columns in self.columns.items() if id not in ids}
 
@@ -98,6 +103,7 @@ class Holding:
         return [clip for clip in self.clips if is_from(take, clip)]
 
     def record(self) -> Record:
+        """The record to store, with its summary brought up to date."""
         self.clips.sort(key=lambda c: (c.track or 0, c.channel or 0, c.start))
         details = {
             "clips": [_stored(clip) for clip in self.clips],
@@ -158,7 +164,7 @@ class Store:
         return Holding(entry, state, clips, details["columns"], removed, drawn, record.outputs)
 
     def read(self, entry: Entry) -> Holding:
-        """An entry's holding, which is empty if another run has just dropped it."""
+        """Load an entry's record. The result is empty if another run has just deleted it."""
         return self.find(entry.key) or Holding(entry, State(entry.summary["cut"]))
 
     def write(self, holding: Holding, staging: Path) -> Entry:
@@ -182,9 +188,10 @@ class Store:
                 self.write(self.read(entry), staging)
 
     def missing(self, entries: Sequence[Entry]) -> dict[str, set[str]]:
-        """The files that are gone, by the recording's key.
+        """The paths of deleted clip files, by the recording's key.
 
-        It lists the folders, and opens only the records whose files' names do not add up.
+        To be quick, it compares checksums of the folders' listings with the summaries, and opens
+        only the records that differ.
         """
         last_files = [last for entry in entries if (last := entry.summary["last_file"])]
         ends = tuple({f".{last.rpartition('.')[2]}".encode() for last in last_files})
@@ -203,7 +210,7 @@ class Store:
         return self.missing_of(entry for entry in entries if not looks_whole(entry.summary))
 
     def missing_of(self, entries: Iterable[Entry]) -> dict[str, set[str]]:
-        """What `missing` gives, by looking at each file."""
+        """The same result as `missing`, found by checking every file of these entries."""
         records = filter(None, (self.ledger.read(entry.key) for entry in entries))
         return {r.entry.key: gone for r in records if (gone := self.ledger.missing(r))}
 
@@ -246,7 +253,7 @@ def _stored(clip: Clip) -> dict[str, Any]:
 
 
 def _checksums(folder: str, names: Iterable[bytes]) -> dict[str, int]:
-    """For each recording, a sum over the names of its files in one folder."""
+    """The sum of the CRCs of each recording's file names in one folder, by FOLDER/RECORDING."""
     sums: dict[bytes, int] = defaultdict(int)
     for name in names:
         sums[name.partition(b"-")[0]] += zlib.crc32(name)

@@ -4,7 +4,6 @@ import codecs
 import csv
 import json
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -88,7 +87,7 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
 
 
 def _cells(lines: list[str], delimiter: str, path: Path, above: int) -> list[tuple[int, list[str]]]:
-    """Spreadsheets quote the cells of a TSV file, and scripts seldom do. Both are read."""
+    """Each row's line number and cells. A TSV file may quote its cells, or may not."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
     try:
