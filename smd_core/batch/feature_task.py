@@ -42,7 +42,7 @@ def _write_csv(path: Path, first: Features, parts: Iterator[Features]) -> None:
 
 
 def _write_npz(path: Path, first: Features, parts: Iterator[Features]) -> None:
-    """An array's header holds its length, so the values wait on disk until that is known."""
+    """Write an .npz file. Rows go to a temporary file first, as the header needs their count."""
     with TemporaryFile(dir=path.parent) as rows, TemporaryFile(dir=path.parent) as times:
         count = 0
         for part in parts:

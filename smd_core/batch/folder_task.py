@@ -27,7 +27,7 @@ _FINGERPRINTS_0_1_0 = {
 
 
 class Report(NamedTuple):
-    """The names of the inputs whose files are in place; how many were done before, or are twins."""
+    """The names of the finished inputs, how many were done before, and how many are copies."""
 
     names: list[str]
     skipped: int
@@ -41,7 +41,7 @@ class FolderTask(Task):
 
     @abstractmethod
     def settings(self) -> object:
-        """What else the files depend on, as values with a lasting `repr`."""
+        """Further settings that the files depend on. Their `repr` is hashed, so keep it stable."""
 
     @abstractmethod
     def write(self, job: Job) -> None:
@@ -51,7 +51,7 @@ class FolderTask(Task):
         """Move the times in the files that 0.1.0 wrote for a video whose sound starts late."""
 
     def fill(self, inputs: Input | Iterable[Input], batch: Batch) -> Report:
-        """Give each of this shard's inputs its files, unless they are there."""
+        """Write the files of each of this shard's inputs, unless they are up to date."""
         with batch.writing(self.ledger) as workspace:
             entries = self.ledger.entries()
             recordings = batch.find(inputs, self.model.registry, entries)
@@ -115,7 +115,7 @@ class FolderTask(Task):
         return super().commit(job, record)
 
     def _set_aside(self, job: Job, old: Record) -> None:
-        """Free a name for new content. The earlier content keeps its files, under a longer one."""
+        """Rename the files of the earlier recording at this path to NAME.DIGEST, to free NAME."""
         folder, name = self.ledger.folder, _beside(job.name, old.entry.digest or old.entry.excerpt)
         paths = {path: name + path[len(old.entry.name) :] for path in old.outputs}
         entry = replace(old.entry, key=name_key(name), name=name)
@@ -145,6 +145,7 @@ class FolderTask(Task):
         return None
 
     def _is_current(self, entry: Entry, recording: Recording) -> bool:
+        """Whether a record's files were made with this task's model and settings."""
         if entry.digest:
             return bool(entry.summary["settings"] == self._stamp)
         _, name, *overrides = self.model.arguments

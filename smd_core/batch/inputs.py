@@ -1,4 +1,4 @@
-"""From the inputs that a user names to the recordings that they stand for."""
+"""Finding the recordings among a user's inputs, and identifying them by content."""
 
 import hashlib
 import os
@@ -23,11 +23,16 @@ _CLIP = re.compile(r"(.*)[/\\][^/\\]+[/\\]\w+_[0-9a-f]{16}\w*-[\d-]+\.\w+", re.D
 
 
 class Recording(NamedTuple):
-    """One input. `source` is its real path, and `below` is its path below the folder searched.
+    """One input file or URL.
 
-    `digest` is that of its content, once that is known. One with a `url` has that URL's name as
-    its `source`, and its version as `modified`. Its `path` can be read only while its job runs,
-    so `sample` keeps its excerpt.
+    path: where to read it. For a URL, this is a download that exists only while its job runs.
+    source: its real path, or the URL's name.
+    below: its path below the folder that was searched.
+    size: in bytes.
+    modified: its modification time in nanoseconds, or the URL's version.
+    raw_rate: its rate in Hz if it is PCM without a header.
+    digest: the digest of its content, once that is known.
+    sample: a stored result of `excerpt`, for when the download is gone.
     """
 
     path: Path
@@ -42,12 +47,12 @@ class Recording(NamedTuple):
 
     @property
     def name(self) -> str:
-        """What messages call it."""
+        """Its name in messages."""
         return self.source if self.url else str(self.path)
 
     @property
     def real_path(self) -> PurePath:
-        """What its files and clips are named after."""
+        """The path that its label files and clips are named after."""
         return self.url.path if self.url else PurePath(self.source)
 
     @property
@@ -76,7 +81,10 @@ class Recording(NamedTuple):
 def find_recordings(
     inputs: Iterable[Path | Url], registry: Registry, output: Path | None = None
 ) -> tuple[list[Recording], list[str]]:
-    """Each recording once, sorted by source, and what was wrong with the other inputs."""
+    """The recordings among `inputs`, each once and sorted by source, and a line for each failure.
+
+    Clips of the corpus `output` are left out.
+    """
     found: dict[str, Recording] = {}
     failures: list[str] = []
     urls = []
@@ -112,7 +120,7 @@ def find_recordings(
 
 
 def spool(pipe: Pipe | Path, path: Path) -> Recording:
-    """Keep a pipe in a file, which can be read twice. Its content is all that identifies it."""
+    """Copy a pipe to the file `path`, so that it can be read twice. Its source is stdin:DIGEST."""
     if isinstance(pipe, Path):
         with pipe.open("rb") as named:
             return spool(Pipe(named), path)
@@ -128,10 +136,10 @@ def spool(pipe: Pipe | Path, path: Path) -> Recording:
 def identify(
     recordings: Sequence[Recording], entries: Sequence[Entry], threads: int
 ) -> list[Recording]:
-    """Fill in the digest of each recording that a record or another input may share.
+    """Fill in the digest of each recording that may equal a stored one or another input.
 
-    A file that has not changed since it was recorded is not read. What is left without a digest is
-    a file that is certainly new, or a URL, and is read by the worker that gets it.
+    A file that has not changed since it was recorded is not read. URLs and files that are certainly
+    new get no digest here; their workers compute it.
     """
     cached = {place: entry.digest for entry in entries for place in entry.places if entry.digest}
     known = [one._replace(digest=one.digest or cached.get(one.place, "")) for one in recordings]
@@ -162,7 +170,7 @@ def identify(
 
 
 def _with_known_versions(recordings: list[Recording], entries: Sequence[Entry]) -> list[Recording]:
-    """A URL is known by its version alone: a server may tell no size, and a size proves little."""
+    """Give each URL the digest that is stored for its version. Servers may not tell a size."""
     contents: dict[tuple[str, int], dict[str, Any]] = {
         (source, version): {"size": size, "digest": entry.digest, "sample": entry.excerpt}
         for entry in entries
@@ -177,9 +185,10 @@ def _with_known_versions(recordings: list[Recording], entries: Sequence[Entry]) 
 
 
 def is_made_from(entry: Entry, recording: Recording) -> bool:
-    """Whether a record is that of an identified recording.
+    """Whether `entry` is the record of `recording`, which has been through `identify`.
 
-    A record of format 1 has only an excerpt. If its own file is still in place, that decides.
+    A record of format 1 has no digest. Its size and excerpt must match, and so must the digest of
+    its own file if that is still in place.
     """
     if entry.digest or not recording.digest:
         return bool(recording.digest) and entry.digest == recording.digest
@@ -192,7 +201,7 @@ def is_made_from(entry: Entry, recording: Recording) -> bool:
 
 
 def is_still_at(place: Place) -> bool:
-    """Whether the file that was seen at a place is there unchanged. A URL is taken to be."""
+    """Whether the file at `place` has its recorded size and time. It is true of any URL."""
     if is_url(place.source):
         return True
     try:
@@ -203,7 +212,7 @@ def is_still_at(place: Place) -> bool:
 
 
 def corpus_of(source: str) -> str | None:
-    """The corpus that a file is a clip of, if it is one."""
+    """The folder of the corpus in which the file `source` is a clip, or None."""
     match = _CLIP.fullmatch(source)
     return match[1] if match and Path(match[1], HOME, "clips").is_dir() else None
 
@@ -216,7 +225,7 @@ _File = tuple[Path, str, str]  # path, source, below
 
 
 def _search(root: Path, registry: Registry, failures: list[str]) -> Iterator[_File]:
-    """Links come last, so that a file goes by its real name where it has both."""
+    """The audio files below `root`. Links come last, so that a file's real name wins."""
     top = root.resolve()
     seen = set(map(str, top.parents))  # a link upwards would lead out of the folder
     waiting = deque([(root, str(top), "")])
@@ -250,7 +259,7 @@ def _search(root: Path, registry: Registry, failures: list[str]) -> Iterator[_Fi
 
 
 def _without_clips(files: list[_File], root: Path) -> list[_File]:
-    """Leave out the clips that smd cut, unless they are all that the user can have meant."""
+    """Leave out the clips that smd cut, unless `root` is a corpus that holds nothing else."""
     others = [file for file in files if not corpus_of(file[1])]
     top = root.resolve()
     is_corpus = (top / HOME).is_dir() or (top.parent / HOME).is_dir()

@@ -1,4 +1,4 @@
-"""One recording's turn in a batch, and the task that is done with it."""
+"""A job, which is one recording of a batch, and the task that is run on each job."""
 
 import os
 import shutil
@@ -27,12 +27,12 @@ REPORT_EVERY = 0.2  # seconds
 
 
 class NoRoomError(SmdError):
-    """The output folder takes no more."""
+    """The output folder cannot be written to, as when the disk is full."""
 
 
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
-    """Blame the folder for the errors that only writing can cause."""
+    """Turn errors such as a full disk into a `NoRoomError` that names `folder`."""
     try:
         yield
     except OSError as error:
@@ -49,9 +49,14 @@ class Heard(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`entry` is that of the record that was written, and `removed` counts clips by reason.
+    """The result of a job.
 
-    `input` is the job's, with what a download has shown of it.
+    seconds: how much audio was processed.
+    notes: warnings to show.
+    failure: the error's line, if the job failed.
+    entry: the entry of the record that was written.
+    removed: how many earlier clips were deleted, by reason.
+    input: the job's recording, with the size and digest that reading it showed.
     """
 
     seconds: float = 0.0
@@ -64,10 +69,11 @@ class Outcome(NamedTuple):
 
 @dataclass(eq=False)
 class Job(Listener):
-    """One recording to work on. While it runs, it follows the decoding and collects notes.
+    """One recording to work on. As a `Listener`, it reports progress and collects warnings.
 
-    `name` is the name for its label or feature files. `earlier` are the entries of other content
-    that was at its path, or of format 1 with its size, or whose name it may take over.
+    name: the name for its label or feature files.
+    earlier: records that may concern it. They are of other content that was at its path, of format
+        1 with its size, or have a name that it may take over.
     """
 
     input: Recording
@@ -77,7 +83,7 @@ class Job(Listener):
     notes: list[str] = field(default_factory=list)
     removed: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0
-    passes: int = 1  # through the audio
+    passes: int = 1  # how often the audio is read, which scales the progress
 
     @contextmanager
     def running(self, staging: Path, report: Callable[[Heard], object]) -> Iterator[None]:
@@ -109,7 +115,7 @@ class Job(Listener):
         return f"job-{short_hash(self.input.source)}-"
 
     def source(self) -> Path | Pipe:
-        """The recording from its start."""
+        """What to give a reader to decode the recording from its start."""
         if self.input.raw_rate is None:
             return self.input.path
         return Pipe(self._open_files.enter_context(self.input.path.open("rb")), self.input.raw_rate)
@@ -147,7 +153,7 @@ Event = tuple[Job, Heard | Outcome]
 class Task(ABC):
     """What a command does with each recording. It is pickled once for each worker.
 
-    With `has_urls`, jobs may turn out to have the same content.
+    `has_urls` makes each job lock its content, since two URLs may turn out to hold the same bytes.
     """
 
     model: Model
@@ -169,7 +175,7 @@ class Task(ABC):
         return Reading(channel=channel, track=track, jobs=self.threads, listener=job)
 
     def perform(self, job: Job, report: Callable[[Heard], object] = bool) -> Outcome:
-        """Run one job. Whatever goes wrong is that recording's failure alone, but a wrong call."""
+        """Run one job. An error becomes the outcome's `failure`; only `UsageError` is raised."""
         claim = job.claiming(self.staging) if self.has_urls else nullcontext()
         try:
             with writing_to(self.ledger.folder), claim, job.running(self.staging, report):
@@ -212,7 +218,7 @@ def _renamed(text: str, recording: Recording) -> str:
 
 
 def failure(recording: Recording, cause: Exception | str) -> str:
-    """One line that starts with the recording's name, unless that is not at fault."""
+    """One line that names a recording and says why it failed."""
     if isinstance(cause, NoRoomError):
         return f"{cause}; {recording.name} is not done"
     if isinstance(cause, OSError) and cause.strerror:

@@ -24,7 +24,7 @@ class NoLabelsError(InputError):
 
 
 class LabelFile(NamedTuple):
-    """`starts_with_sound` says that its times count from the first sound, as those of 0.1.0 do."""
+    """A label file. `starts_with_sound` marks one from 0.1.0, whose times ignore a late start."""
 
     path: Path
     starts_with_sound: bool = False
@@ -46,9 +46,10 @@ class LabelFolder:
     registry: Registry
 
     def find(self, recording: Recording, name: str, known: str | None = None) -> LabelFile:
-        """The labels that were made for an identified recording's content, or else are `name`'s.
+        """The label file that was made for the recording's content, or else the one called `name`.
 
-        A file with the digest `known` has been read before, and is not parsed again.
+        A file with the digest `known` has been read before, and is not parsed again. If there is no
+        file, `NoLabelsError` is raised.
         """
         if made := self._made_for(recording, name, known):
             return made
@@ -67,7 +68,7 @@ class LabelFolder:
         raise NoLabelsError(f"no label file for it, such as {self.folder / name}.labels.txt")
 
     def file_for(self, recording: Recording) -> LabelFile | None:
-        """What `find` gives for any recording, by its path below its folder; or None."""
+        """Like `find`, but it works out the digest and name itself, and gives None for no file."""
         if self._by_key and recording.path.is_file():
             recording = recording._replace(digest=self._digests.get(recording.place, "")).digested()
         try:
@@ -87,7 +88,7 @@ class LabelFolder:
         return is_ours and name_key(base.relative_to(self.folder).as_posix()) not in self._by_key
 
     def _made_for(self, recording: Recording, name: str, known: str | None) -> LabelFile | None:
-        """Copies of a recording each have a label file. One that was corrected wins."""
+        """The file that `smd segment` wrote for this content. Of several, a corrected one."""
         alike = [*self._by_content[recording.digest], *self._by_content[recording.size]]
         found = {
             entry.key: LabelFile(path, not entry.digest and self._is_output(entry, path))

@@ -15,7 +15,7 @@ from smd_core.labels import read_labels, write_labels
 
 @dataclass(frozen=True, kw_only=True)
 class LabelTask(FolderTask):
-    """With `speakers`, the name of a diarizer, the files hold turns in place of labels."""
+    """Writes label files. With `speakers`, a diarizer's name, they hold who speaks when instead."""
 
     formats: tuple[str, ...]
     speakers: str | None = None

@@ -34,11 +34,14 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """What a record's files were made from.
+    """The first line of a record: which recording its files were made from.
 
-    `digest` is that of the whole recording, and is empty in a record of format 1. The first of
-    `places` is its source. `summary` belongs to the task. `settled` is false while older files
-    are being replaced.
+    key: the stem of the record's file name.
+    digest: of the whole recording; empty in a record of format 1.
+    excerpt: a digest of a few places in the recording.
+    places: where it was seen, starting with its source.
+    summary: whatever the task needs to tell if there is work to do.
+    settled: false while older files are being replaced.
     """
 
     key: str
@@ -56,7 +59,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Record:
-    """`outputs` maps paths below the folder to digests, and `replaces` does so for older files."""
+    """An entry, the task's `details`, and the files that were written.
+
+    `outputs` maps their paths below the folder to digests. `replaces` does the same for older files
+    that are about to be replaced or deleted.
+    """
 
     entry: Entry
     details: dict[str, Any] = field(default_factory=dict)
@@ -73,13 +80,13 @@ class Committed(NamedTuple):
 
 @dataclass(frozen=True)
 class Outputs:
-    """New files, which wait in the run's own folder until all of them are whole."""
+    """New files, which stay in the run's staging folder until `Ledger.commit` moves them."""
 
     staging: Path
     files: dict[str, Path] = field(default_factory=dict)
 
     def add(self, path: str, suffix: str = "") -> Path:
-        """Where to write what will become `path` below the output folder."""
+        """Return the temporary file to write, which will become `path` below the output folder."""
         self.files[path] = _scratch(self.staging, (suffix or path).rpartition(".")[2])
         return self.files[path]
 
@@ -103,10 +110,10 @@ class Outputs:
 
 @dataclass(frozen=True)
 class Ledger:
-    """The records of one kind of output.
+    """The records of one kind of output, such as clips or label files.
 
-    Files of a `linked` kind make sense only together, as a clip and its row do. A file that was
-    edited is then an error if new content needs its place. Otherwise it is merely kept.
+    A file that the user edited is never overwritten. If the kind is `linked`, as a clip is to its
+    row in the manifest, it is an error when new content needs that file's place.
     """
 
     folder: Path
@@ -159,7 +166,7 @@ class Ledger:
         return [path for path in found if not self._wrote(record, path, found[path])]
 
     def commit(self, record: Record, outputs: Outputs) -> Committed:
-        """Put new files in place. Of the earlier ones, only those in `record.outputs` stay."""
+        """Write `record`, move `outputs` into place, and delete older files that it lacks."""
         old = self.read(record.entry.key) or Record(record.entry)
         new = {path: digest_of(file) for path, file in outputs.files.items()}
         known = {**old.replaces, **old.outputs}
@@ -187,13 +194,16 @@ class Ledger:
         return Committed(record, [f"{self.folder / p} was edited and is kept" for p in edited])
 
     def settle(self, key: str, staging: Path) -> None:
-        """Finish a commit that was stopped. The new files that it had not placed are missing."""
+        """Finish an interrupted commit. New files that it had not moved then count as missing."""
         if (record := self.read(key)) and record.replaces:
             entry = replace(record.entry, settled=True)
             self.commit(replace(record, entry=entry, replaces={}), Outputs(staging))
 
     def _wrote(self, record: Record, path: str, found: str | None) -> bool:
-        """Whether `found` is smd's own file or none. A label file may be emptied on purpose."""
+        """Whether the digest `found` is that of a file that smd wrote, or the file is absent.
+
+        An empty file counts as lost in a linked kind, and as the user's edit in any other.
+        """
         digests = (None, record.outputs.get(path), record.replaces.get(path))
         return found in digests or (self.linked and found == EMPTY)
 
@@ -226,12 +236,12 @@ def _entry(file: str, head: dict[str, Any]) -> Entry:
 
 
 def name_key(name: str) -> str:
-    """The key of a record that goes by its name."""
+    """The key of a record that is looked up by name, as those of label and feature files are."""
     return short_hash(folded(name))
 
 
 def folded(name: str) -> str:
-    """Names that some file system cannot tell apart fold to the same text."""
+    """`name` without differences of case and Unicode form, which some file systems ignore."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -255,7 +265,7 @@ def _scratch(staging: Path, ending: str) -> Path:
 
 
 def place(file: Path, path: Path) -> None:
-    """Move a whole file to where it belongs."""
+    """Move a finished file to `path` atomically, making its folder if need be."""
     while True:  # another worker may remove the folder again while it is empty
         try:
             file.replace(path)

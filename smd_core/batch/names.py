@@ -15,7 +15,11 @@ LONGEST_SLUG = 48
 
 
 def choices(recording: Recording) -> Iterator[str]:
-    """The path below its folder without the suffix, then with more and more of its name."""
+    """Names for a recording, best first.
+
+    They are its path below the searched folder without the suffix, then with the suffix, then with
+    more and more parent folders, and at last with a digest.
+    """
     below = PurePath(recording.below)
     stem = _stem(recording)
     if len(os.fsencode(below.stem)) <= LONGEST_NAME:
@@ -32,7 +36,7 @@ def choices(recording: Recording) -> Iterator[str]:
 
 
 def slug(recording: Recording) -> str:
-    """The file's name within [A-Za-z0-9_]."""
+    """The file's name without its suffix, reduced to [A-Za-z0-9_]."""
     stem = "stdin" if recording.is_pipe else recording.real_path.stem
     plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
     words = "_".join(re.findall("[A-Za-z0-9]+", plain))[:LONGEST_SLUG].rstrip("_")
@@ -40,15 +44,15 @@ def slug(recording: Recording) -> str:
 
 
 def without_split_words(name: str) -> str:
-    """Hugging Face takes these words in a path for the name of a split, in lower case only."""
+    """Capitalise words such as "test", which Hugging Face would take for the name of a split."""
     words = "train|training|test|testing|eval|evaluation|dev|val|valid|validation"
     return re.sub(rf"(?<![A-Za-z])({words})(?![A-Za-z])", lambda word: word[0].title(), name)
 
 
 def assign_names(recordings: Sequence[Recording], entries: Sequence[Entry] = ()) -> list[str]:
-    """Each recording's first choice that nobody else wants or has.
+    """A unique name for each recording: the first of its `choices` that no other has or wants.
 
-    A recording keeps a name from `entries`, but still contests its better choices, so that the
+    A recording keeps its name from `entries`. It still competes for its better choices, so that the
     others get the same names whether or not it was done before them.
     """
     taken = {folded(entry.name) for entry in entries}
@@ -79,7 +83,10 @@ def assign_names(recordings: Sequence[Recording], entries: Sequence[Entry] = ())
 def namesakes_elsewhere(
     recordings: Sequence[Recording], entries: Sequence[Entry]
 ) -> Iterator[tuple[Entry, ...]]:
-    """For each URL not yet read, the records whose name it keeps if it has their content."""
+    """For each recording, the records whose name it may take over.
+
+    Only a URL that is not yet downloaded has any, since it may hold a recording that has moved.
+    """
     inputs = {one.source for one in recordings}
     left = {entry.name: entry for entry in entries if entry.source not in inputs}
     for one in recordings:
@@ -92,7 +99,7 @@ def _stem(recording: Recording) -> str:
 
 
 def _kept_names(recordings: Sequence[Recording], entries: Sequence[Entry]) -> dict[int, str]:
-    """The names that recordings have already, by index: their path's, or else their content's."""
+    """The names that recordings already have, by index. They are found by path, else by content."""
     inputs = {one.source for one in recordings}
     by_source: dict[str, set[str]] = defaultdict(set)
     by_size: dict[int, dict[str, Entry]] = defaultdict(dict)

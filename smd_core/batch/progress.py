@@ -7,12 +7,14 @@ from smd_core.batch.job import Heard, Job, Outcome
 
 
 class Bar(Protocol):
+    """A progress bar in seconds of audio. `extend` adds to the total, and `advance` to the done."""
+
     def extend(self, seconds: float) -> None: ...
     def advance(self, seconds: float) -> None: ...
 
 
 class Progress:
-    """Files that are not open yet are taken to hold as many seconds a byte as the others."""
+    """Moves a bar. The length of files that are not open yet is estimated from their size."""
 
     def __init__(self, bar: Bar, jobs: Sequence[Job]) -> None:
         self._bar = bar

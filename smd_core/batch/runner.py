@@ -53,6 +53,7 @@ class Batch:
 
     @contextmanager
     def writing(self, ledger: Ledger) -> Iterator[Workspace]:
+        """Yield this run's `Workspace` in the ledger's folder."""
         if ledger.folder.exists() and not ledger.folder.is_dir():
             raise UsageError(f"{ledger.folder} is a file; the output is a folder")
         self.workspace = Workspace(ledger.folder, f"{ledger.kind}.{self.shard[1]}")
@@ -66,7 +67,7 @@ class Batch:
         entries: Sequence[Entry],
         corpus: Path | None = None,
     ) -> list[Recording]:
-        """The recordings of all shards, identified. The clips of `corpus` are passed over."""
+        """The recordings of all shards, after `identify`. The clips of `corpus` are left out."""
         paths, pipes = _sorted_out(inputs)
         recordings, failures = find_recordings(paths, registry, corpus)
         self.failures += failures
@@ -84,8 +85,9 @@ class Batch:
     def perform(self, task: Task, jobs: Sequence[Job], *, alone: bool) -> dict[Job, Outcome]:
         """Run the jobs, and return the outcomes of those that succeeded.
 
-        A job that is the batch's only input runs in this process. Any other runs in a worker, so
-        that a crash does not cost the others their manifest. A job for a URL learns its digest.
+        If `alone`, the only job runs in this process. Otherwise jobs run in workers, so that a
+        crash fails one recording and no more. Afterwards, the `input` of a URL's job has its
+        digest.
         """
         if not jobs:
             return {}
@@ -133,9 +135,10 @@ class Batch:
 
 
 def _waves(jobs: list[Job]) -> list[list[Job]]:
-    """A recording is named after the copy that is done first, so likely copies wait for the first.
+    """Split jobs into rounds, so that a likely copy runs after the job that it may equal.
 
-    They are those of one size, and even more those of one size and version.
+    A recording is named after the copy that is done first, and this makes that predictable. Likely
+    copies have the same size, or the same size and version.
     """
     waves: list[list[Job]] = [[], [], []]
     seen: set[object] = set()

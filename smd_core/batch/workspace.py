@@ -1,4 +1,4 @@
-"""A run's own hidden folder for unfinished files, among other runs that share the output folder."""
+"""A run's hidden folder for unfinished files, and its lock on a shared output folder."""
 
 import os
 import shutil
@@ -13,9 +13,9 @@ _TEAM = "team"  # a file that names the run's team from its first turn to its la
 
 
 class Workspace:
-    """Nothing is written until `staging` or `turn` is used, so an idle run leaves no trace.
+    """One run's place in an output folder. Nothing is written until `staging` or `turn` is used.
 
-    The shards of one batch are a `team`.
+    `team` is a name that the shards of one batch share.
     """
 
     def __init__(self, folder: Path, team: str) -> None:
@@ -47,9 +47,9 @@ class Workspace:
 
     @contextmanager
     def turn(self) -> Iterator[list[str]]:
-        """Keep other runs from starting or finishing. Yields the teams of those that are alive.
+        """Hold the lock that runs need to start or finish, and yield the other live runs' teams.
 
-        Turns do not nest.
+        It must not be nested.
         """
         if not self._is_begun:
             self._home.mkdir(parents=True, exist_ok=True)
@@ -64,7 +64,7 @@ class Workspace:
 
     @contextmanager
     def last_turn(self) -> Iterator[bool]:
-        """A turn after which the run counts as ended. Yields whether it is its team's last."""
+        """Like `turn`, but the run then counts as ended. Yields whether it is its team's last."""
         with self.turn() as others:
             try:
                 yield self._team not in others
@@ -85,7 +85,7 @@ class Workspace:
 
 
 def claim_path(home: Path, digest: str) -> Path:
-    """The lock that a job holds on a recording's content."""
+    """The path of the lock that a job holds on a recording's content."""
     return home / f"claim-{digest}"
 
 
