@@ -25,14 +25,14 @@ from smd_core.timeline import Probabilities, Timeline
 
 
 class Reading(TypedDict, total=False):
-    """How to go through a recording. Only `channel` and `track` can change the result.
+    """The keywords that say how to read a recording. All are optional.
 
-    sample_rate: the rate of a source that is an array.
+    sample_rate: the rate in Hz of a source that is an array.
     channel: use this channel, counted from 0, in place of the mix.
-    track: use this audio stream, counted from 0, in place of the one that a player would.
-    jobs: threads that work on the recording's chunks, if any feature takes single windows.
-    listener: is told of progress and damage.
-    chunk_seconds: how much audio extractors get at once.
+    track: use this audio stream, counted from 0, in place of the one that a player takes.
+    jobs: how many threads may work on the recording; 1 by default. It does not change the result.
+    listener: a `Listener`, which is told of progress and damage.
+    chunk_seconds: how much audio features get at once. It does not change the result.
     """
 
     sample_rate: int | None
@@ -45,7 +45,12 @@ class Reading(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Features:
-    """One row per cell. `times` holds each cell's start and end in seconds."""
+    """A recording's features.
+
+    rows: one row for each `hop` seconds, with a column for each value.
+    times: each row's start and end in seconds, in two columns.
+    columns: the names of the columns of `rows`.
+    """
 
     rows: Floats
     times: Floats
@@ -59,7 +64,17 @@ def segment(
     plugins: Plugins = (),
     **reading: Unpack[Reading],
 ) -> Timeline:
-    """Label a whole recording: a path, an array of samples, an `AudioSegment` or a `Pipe`."""
+    """Label a whole recording, and return its spans as a `Timeline`.
+
+    source: a path, a URL, a NumPy array, a pydub `AudioSegment` or a `Pipe`.
+    pipeline, plugins: as for `load`.
+    sample_rate: the rate in Hz, which an array needs.
+    channel, track: one channel or audio stream to use, counted from 0.
+    jobs: how many threads may work on the recording; 1 by default.
+    listener: a `Listener`, which is told of progress and damage.
+
+    Raises `InputError` if the source cannot be decoded.
+    """
     return _timeline(source, load(pipeline, plugins=plugins), **reading)
 
 
@@ -70,7 +85,10 @@ def stream(
     plugins: Plugins = (),
     **reading: Unpack[Reading],
 ) -> Iterator[Span]:
-    """Yield the spans that `segment` gives, each as soon as it is final, in flat memory."""
+    """Yield the spans that `segment` gives, each as soon as it is final.
+
+    It takes the same arguments. Memory does not grow with the recording's length.
+    """
     model = load(pipeline, plugins=plugins)
     return smooth(run(source, model, _classifier(model), **reading), model)
 
@@ -82,7 +100,10 @@ def extract_features(
     plugins: Plugins = (),
     **reading: Unpack[Reading],
 ) -> Features:
-    """Every feature of a pipeline, before any selector. The pipeline need not be trained."""
+    """Compute a pipeline's features for a recording, before any selector.
+
+    It takes the arguments of `segment`. The pipeline need not be trained.
+    """
     parts = list(stream_features(source, pipeline, plugins=plugins, **reading))
     rows = np.concatenate([part.rows for part in parts])
     return Features(rows, np.concatenate([part.times for part in parts]), parts[0].columns)
@@ -106,7 +127,7 @@ def stream_features(
 
 
 def measure(source: object, model: Model, **reading: Unpack[Reading]) -> Timeline:
-    """A recording's levels, chapters and damage, without running features: it has no spans."""
+    """Decode a recording into a timeline that has levels, chapters and damage, but no spans."""
     return _timeline(source, model, spans=(), **reading)
 
 
@@ -119,9 +140,10 @@ def taped(
     scratch: Path | None = None,
     **reading: Unpack[Reading],
 ) -> Iterator[tuple[Timeline, Tape]]:
-    """A recording's timeline and the mono audio that `model` heard, from one decode.
+    """Yield a recording's timeline and the mono audio that `model` heard, from one decode.
 
-    Given `spans`, no features run. A long tape lies in a temporary file in the folder `scratch`.
+    If `spans` are given, they are used and no features run. Long audio is kept in a temporary file
+    in the folder `scratch`.
     """
     with blank_tape(model.pipeline.sample_rate, scratch) as tape:
         yield _timeline(source, model, spans, tape, **reading), tape
@@ -139,7 +161,7 @@ def run(
 
 
 def smooth(analysed: Iterable[Analysed], model: Model) -> Iterator[Span]:
-    """The spans for one recording's probabilities."""
+    """Turn one recording's probabilities into spans, by the smoother and the silence rule."""
     name, options = model.pipeline.smoother
     function = model.registry.get("smoother", name).function
     labels = model.labels
@@ -212,7 +234,7 @@ def _timeline(
 
 
 class _Recorder(Listener):
-    """Keeps what a `Timeline` holds beside its spans, and passes everything on."""
+    """Collects a `Timeline`'s levels, chapters and damage, and forwards each call."""
 
     def __init__(self, listener: Listener | None) -> None:
         self._listener = listener or Listener()

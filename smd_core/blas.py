@@ -18,13 +18,13 @@ _VARIABLES = (
 
 
 def start_no_threads() -> None:
-    """For a process of smd's own, before it imports NumPy. The user's settings stand."""
+    """Limit BLAS to one thread, unless the user set a number. Call it before importing NumPy."""
     for variable in _VARIABLES:
         os.environ.setdefault(variable, "1")
 
 
 def one_thread() -> AbstractContextManager[object]:
-    """For the length of a `with` block, in any process."""
+    """A context manager that limits BLAS to one thread, even after NumPy is imported."""
     limit: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
     return limit
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class SmdError(Exception):
-    """A problem that the user can mend."""
+    """The base of smd's errors: a problem that the user can fix."""
 
 
 class InputError(SmdError):
@@ -21,7 +21,7 @@ class PipelineError(UsageError):
 
 
 class PluginError(SmdError):
-    """A plugin broke its contract."""
+    """A plugin raised an exception, or returned something invalid."""
 
 
 class SmdWarning(UserWarning):
@@ -51,7 +51,7 @@ def blame(culprit: str) -> Iterator[None]:
 
 
 def describe(error: Exception) -> str:
-    """Somebody else's exception in one line, ending with where their code raised it."""
+    """A plugin's or library's exception in one line, with the file and line that raised it."""
     from pathlib import Path
     from traceback import extract_tb
 

@@ -30,18 +30,18 @@ class LabelFormat:
 
 @dataclass(frozen=True)
 class ManifestFormat:
-    """A corpus's index for another toolkit.
+    """A manifest: a corpus's index for another toolkit.
 
     `write(clips, folder)` yields a path relative to the corpus's folder and that file's lines, for
-    each file that it needs. `clips` may be iterated again.
+    each file that it needs. `clips` may be iterated more than once.
 
-    `by_recording` promises that each file is its recordings' lines, one recording after another in
-    the order of their ids. smd then asks only for the recordings that have changed, and the
-    writer must yield the same paths whatever the clips.
+    Set `by_recording` if each file is simply each recording's lines, in the order of the
+    recordings' ids, and the paths do not depend on the clips. smd then calls `write` only for the
+    recordings that have changed.
 
-    `layouts` are those whose clips it can describe. In `offsets`, a clip has the columns
-    `source_duration`, `source_sample_rate` and `source_channels`, and unless they are 0,
-    `source_track` and `source_delay`: the `track` and `delay` of the source's `Audio`.
+    `layouts` lists the layouts that it supports. With `offsets`, a clip has the columns
+    `source_duration`, `source_sample_rate` and `source_channels`. It also has `source_track` and
+    `source_delay`, the `track` and `delay` of the source's `Audio`, unless they are 0.
     """
 
     write: Callable[[Iterable["Clip"], Path], Iterator[tuple[str, Iterable[str]]]]
@@ -51,11 +51,11 @@ class ManifestFormat:
 
 @dataclass(frozen=True)
 class AudioFormat:
-    """An encoding for clips.
+    """An audio encoding for clips.
 
-    `write(path, sample_rate, channels, bits)` is a context manager that gives a function, which
-    takes frames by channels until the clip is whole. `rate_for(rate)` is the rate that the format
-    stores audio of that rate at.
+    `write(path, sample_rate, channels, bits)` is a context manager that gives a function. smd calls
+    that with each float32 array of frames by channels. `rate_for(rate)` returns the rate in Hz at
+    which the format stores audio of that rate.
     """
 
     suffix: str

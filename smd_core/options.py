@@ -1,4 +1,4 @@
-"""Options are declared once, as annotated keywords; checking, help and schema all read them."""
+"""A plugin's options, which are its annotated keywords. Checks, help and schema read them."""
 
 import inspect
 import sys
@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-# How many leading parameters the engine fills, so that they are no options.
+# How many leading parameters the engine fills. These are not options.
 _ENGINE_PARAMETERS = {"reader": 1, "feature": 1, "smoother": 2, "measure": 2, "diarizer": 2}
 # Parameters that the engine fills for a plugin that names them.
 OFFERED = {"measure": ("timeline", "channels")}
-# What an option without an annotation takes. Words stay open, as libraries mix "auto" and numbers.
+# The type of an option without an annotation, by its default. A string default allows any value,
+# since libraries mix "auto" and numbers.
 _IMPLIED: dict[type, Any] = {bool: bool, int: int | float, float: int | float}
 
 
@@ -32,7 +33,7 @@ class Option:
 
     @property
     def meaning(self) -> str:
-        """The plain strings in an `Annotated` annotation."""
+        """The option's help: the plain strings in its `Annotated` annotation."""
         notes = getattr(self.annotation, "__metadata__", ())
         return " ".join(note for note in notes if isinstance(note, str))
 

@@ -96,7 +96,7 @@ class Registry:
         return [plugin for kind in hooks.KINDS for plugin in self.all(kind).values()]
 
     def named(self, name: str) -> list[Plugin]:
-        """The plugins of any kind that go by `name`; at least one."""
+        """The plugins of any kind called `name`. If there is none, it is a `UsageError`."""
         installed = self.everything()
         if named := [plugin for plugin in installed if plugin.name == name]:
             return named

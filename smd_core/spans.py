@@ -8,7 +8,10 @@ USUAL_LABELS = (SPEECH, MUSIC, BOTH, NOISE, SILENCE)
 
 @dataclass(frozen=True, order=True, slots=True)
 class Span:
-    """`start` and `end` are seconds; `confidence` is the label's mean probability."""
+    """A labelled stretch of a recording.
+
+    `start` and `end` are seconds. `confidence` is the label's mean probability, from 0 to 1.
+    """
 
     start: float
     end: float

@@ -21,9 +21,9 @@ from smd_core.spans import Span
 
 @dataclass(frozen=True)
 class Probabilities:
-    """The classifier's verdicts before smoothing: a row for each cell, a column for each label.
+    """The classifier's output before smoothing: a row for each cell, a column for each label.
 
-    A cell lasts `hop` seconds, and the first begins at `origin`.
+    A cell lasts `hop` seconds, and the first begins at `origin` seconds.
     """
 
     labels: tuple[str, ...]
@@ -42,11 +42,14 @@ class Probabilities:
 
 @dataclass(frozen=True)
 class Timeline(Sequence[Span]):
-    """Sorted spans that touch and cover the decoded audio, with what else decoding found.
+    """A recording's spans, as a sorted sequence. Those from `segment` cover it without gaps.
 
-    `name` is the recording's, without folder or suffix. `levels` has one value in dBFS for every
-    10 ms. A timeline that was read from a label file has no levels and no `probabilities`, and
-    may have gaps.
+    name: the recording's, without folder or suffix.
+    levels: the level in dBFS of every 10 ms.
+    chapters, damage: what decoding found.
+    probabilities: the classifier's output before smoothing.
+
+    A timeline made from a label file has no levels or probabilities, and may have gaps.
     """
 
     spans: tuple[Span, ...]
@@ -83,7 +86,10 @@ class Timeline(Sequence[Span]):
         return totals
 
     def crop(self, start: float, end: float) -> "Timeline":
-        """Only what the spans hold between two times. Times and everything else stay."""
+        """A copy with the spans cut to the part from `start` to `end` seconds.
+
+        Times are not shifted; `excerpt` does that.
+        """
         first = bisect_right(self.spans, start, key=attrgetter("end"))
         last = bisect_left(self.spans, end, key=attrgetter("start"))
         spans = (
@@ -93,7 +99,7 @@ class Timeline(Sequence[Span]):
         return replace(self, spans=tuple(span for span in spans if span.duration > 0))
 
     def without(self, intervals: Iterable[tuple[float, float]]) -> "Timeline":
-        """The spans with each (start, end) taken out. The intervals may overlap."""
+        """A copy with each (start, end), in seconds, cut out of the spans. They may overlap."""
         spans: list[Span] = []
         reached = -math.inf
         for start, end in [*sorted(intervals), (math.inf, math.inf)]:
@@ -115,7 +121,7 @@ class Timeline(Sequence[Span]):
     def save(
         self, path: str | os.PathLike[str], format: str | None = None, *, plugins: Plugins = ()
     ) -> None:
-        """Write a label file in `format`, or in the one that the name's ending stands for."""
+        """Write a label file in `format`, such as "csv". By default the suffix decides."""
         write_labels(self.spans, Path(path), self.name, format, as_registry(plugins))
 
     def _repr_html_(self) -> str:

@@ -21,7 +21,11 @@ class Samples:
 
 @dataclass(frozen=True)
 class Pipe:
-    """A source that is read once, as it arrives: a container, or 16-bit PCM at `raw_rate`."""
+    """A binary `file` that is read once, as it arrives.
+
+    It holds a container such as WAV or Ogg, or, if `raw_rate` is given in Hz, 16-bit little-endian
+    mono PCM.
+    """
 
     file: BinaryIO
     raw_rate: int | None = None
@@ -42,7 +46,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Damage:
-    """Audio that was lost between two times. The reader fills it, so later times stay true."""
+    """Audio that was lost from `start` to `end` seconds. The reader puts silence in its place."""
 
     start: float
     end: float
@@ -54,6 +58,8 @@ class Damage:
 
 @dataclass(frozen=True)
 class Chapter:
+    """A chapter from a recording's metadata. `start` and `end` are seconds."""
+
     start: float
     end: float
     title: str
@@ -63,7 +69,8 @@ class Chapter:
 class Audio:
     """An open recording.
 
-    duration: the header's claim, good enough for a progress bar.
+    blocks: the samples in order, with a `Damage` wherever some were lost.
+    duration: the seconds that the header claims, which are used only to show progress.
     delay: the seconds of silence that `blocks` begin with because the sound starts after the video.
     track: which of the source's audio streams this is, counted from 0.
     track_names: the language and title of each of those streams; "" for one that has neither.

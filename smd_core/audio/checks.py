@@ -15,7 +15,10 @@ BURST = 1.0  # damage that is less than this many seconds apart is reported as o
 
 
 def checked(items: Iterable[Block | Damage]) -> Iterator[Block | Damage]:
-    """Refuse absurd or sample-less audio, silence wild samples, and merge bursts of damage."""
+    """Check a reader's output, zero invalid samples, and merge damage that is close together.
+
+    Raises `InputError` if there are no samples, or the rate or channels are out of range.
+    """
     time = 0.0
     burst: Damage | None = None
     for item in items:

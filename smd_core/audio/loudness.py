@@ -45,7 +45,7 @@ def loudness(samples: Floats, sample_rate: int) -> float | None:
 
 
 def _k_weighted(samples: Floats, sample_rate: int) -> Floats:
-    """The standard's filter as products of matrices: importing scipy.signal takes a second."""
+    """Apply the K-weighting filter by matrix products, as scipy.signal is slow to import."""
     direct, to_state, from_state, carries = _row_filter(sample_rate)
     rows = np.zeros((-(-len(samples) // _ROW), _ROW), np.float32)
     rows.ravel()[: len(samples)] = samples

@@ -98,7 +98,7 @@ def _mix_down(arrays: Iterable[Floats], rate: int) -> Iterator[Floats]:
 
 
 def _whole_steps(arrays: Iterable[Floats], step: int) -> Iterator[Floats]:
-    """The same frames in multiples of `step`, then what is left. Only the seams are copied."""
+    """Regroup frames into arrays of a multiple of `step` frames, and then the remainder."""
     held = None
     for frames in arrays:
         if held is not None:

@@ -19,7 +19,10 @@ from smd_core.url import Url
 
 
 def as_source(source: object, sample_rate: int | None = None) -> object:
-    """Turn what a caller passes into what readers take."""
+    """Turn a caller's source into a reader's: a name into a `Path` or `Url`, and so on.
+
+    An array becomes `Samples` at `sample_rate` Hz. Anything else is returned as it is.
+    """
     if isinstance(source, np.ndarray):
         if sample_rate is None:
             raise UsageError("an array of samples needs sample_rate=")

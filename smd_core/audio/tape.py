@@ -15,7 +15,7 @@ _MOST_IN_MEMORY = 1 << 23  # bytes: two minutes at 16 kHz
 
 
 class Tape:
-    """One recording as mono samples, which can be read in any order and in flat memory."""
+    """One recording as mono samples at `sample_rate` Hz. Any part can be read in any order."""
 
     def __init__(self, file: IO[bytes], sample_rate: int) -> None:
         self.sample_rate = sample_rate

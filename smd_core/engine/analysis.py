@@ -1,4 +1,4 @@
-"""The first half of the one way through: from a source to rows and levels, chunk by chunk."""
+"""The first half of segmenting: from a source to rows and levels, chunk by chunk."""
 
 import math
 import warnings
@@ -22,7 +22,7 @@ _SECONDS_IN_WORK = 240  # bounds the threads, and so the memory, however many co
 
 
 class Listener:
-    """Is told how decoding goes. Subclass it to show progress or to collect the damage."""
+    """Callbacks for the decoding of a recording. Subclass it to show progress or log damage."""
 
     recording = "audio"
 
@@ -33,6 +33,7 @@ class Listener:
         """Called with the level in dBFS of each 10 ms that has just been analysed."""
 
     def damaged(self, damage: Damage) -> None:
+        """Called for each stretch of lost audio. By default it gives an `SmdWarning`."""
         warnings.warn(damage.message(self.recording), SmdWarning, stacklevel=2)
 
     def took_track(self, audio: Audio) -> None:
@@ -50,7 +51,13 @@ def track_message(audio: Audio) -> str:
 
 @dataclass(frozen=True)
 class Analysed:
-    """A row for each of the next cells, the next levels, and the seconds heard so far."""
+    """One chunk's results.
+
+    rows: one for each of its cells.
+    levels: in dBFS, one for each 10 ms.
+    heard: the seconds of audio that have been read so far.
+    last: whether the recording ends here.
+    """
 
     rows: Floats
     levels: Floats
@@ -71,6 +78,7 @@ def analyse(
     listener: Listener | None = None,
     chunk_seconds: float | None = None,
 ) -> Iterator[Analysed]:
+    """Decode `source`, cut it into chunks on `grid`, and yield `rows_of` each, in order."""
     listener = listener or Listener()
     listener.recording = source_name(source)
     if chunk_seconds is None:

@@ -29,7 +29,10 @@ class _Stretch:
 
 @dataclass(frozen=True)
 class Window(_Stretch):
-    """Read-only mono `samples` centred on one cell, slid inward at the recording's ends."""
+    """One window's read-only mono `samples` at `sample_rate` Hz.
+
+    It is centred on its cell, except that it slides inward at the recording's ends.
+    """
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class feature:
-    """Decorate an extractor to say more than its signature does. Every field is optional.
+    """A decorator that declares a feature function's version, needs and column names.
 
-    `shortest`, `context` and `columns` may each be a function, which is called with those of the
-    extractor's options, and of the pipeline's `sample_rate`, `window` and `hop`, that it names.
+    Every field is optional. `shortest`, `context` and `columns` may each be a function. Its
+    parameters may be any of the feature's options, and the pipeline's `sample_rate`, `window` and
+    `hop`.
 
     version: raise it when the rows change, so that models trained on the old ones are refused.
-    shortest: the seconds that a window needs. A shorter recording is reflected up to this.
+    shortest: the seconds that a window needs. A shorter recording is mirrored to this length.
     context: the seconds that a `Chunk` needs before and after its cells.
     columns: a name for each column, in place of 0, 1, 2...
     """

@@ -1,4 +1,4 @@
-"""Running a pipeline's feature extractors on a chunk, and holding them to their contract."""
+"""Running a pipeline's feature functions on a chunk, and checking what they return."""
 
 import math
 from collections import Counter
@@ -21,7 +21,7 @@ Stretch = TypeVar("Stretch", Window, Chunk)
 
 
 class Extractor:
-    """One feature with its options, and with what it declares worked out for them."""
+    """One feature function with its options and its declared needs."""
 
     def __init__(self, step: Step, registry: Registry, sizes: Mapping[str, float]) -> None:
         """`sizes` are the pipeline's sample_rate, window and hop."""
@@ -88,7 +88,7 @@ class Extractors:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Known once a chunk has been through. A feature's second use is NAME_2, and so on."""
+        """The column names, complete after the first chunk. A repeated feature is NAME_2."""
         uses: Counter[str] = Counter()
         names = []
         for extractor in self.each:
@@ -98,6 +98,7 @@ class Extractors:
         return tuple(names)
 
     def rows(self, chunk: Chunk) -> Floats:
+        """A row for each of the chunk's cells, with all features' columns side by side."""
         hop = self.grid.hop_seconds
         parts: dict[Extractor, list[Floats]] = {extractor: [] for extractor in self.each}
         per_window = [extractor for extractor in self.each if not extractor.takes_chunk]

@@ -25,10 +25,10 @@ class Grid:
 
 
 def cut(blocks: Iterable[Floats], grid: Grid, *, most: int, eager: bool = False) -> Iterator[Chunk]:
-    """Yield chunks of `most` cells; if `eager`, of fewer too, rather than wait for more blocks."""
+    """Cut mono blocks into chunks of `most` cells. If `eager`, yield cells as soon as possible."""
     reach = grid.before + grid.hop + grid.after  # kept whole at the ends, where windows slide
-    # Blocks are copied in as they come. Kept and then joined, they would be freed all at once, and
-    # the system would take their pages back for every chunk.
+    # Blocks are copied into one buffer. Keeping them and joining them later is slower: they are
+    # freed all at once, so the allocator returns their pages to the system after every chunk.
     held: Floats = np.empty(0, np.float32)
     offset = heard = cell = 0
 

@@ -18,7 +18,7 @@ class LevelMeter:
         self._measured = 0
 
     def measure(self, chunk: Chunk) -> Floats:
-        """dBFS of the new frames. A frame's mean is removed, so a DC offset is not sound."""
+        """The level in dBFS of each new 10 ms frame, ignoring any DC offset."""
         rate = chunk.sample_rate
         size = min(rate // FRAME_RATE, len(chunk.samples))
         whole, rest = divmod(chunk.end * FRAME_RATE, rate)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from smd_core.audio.blocks import Floats
 from smd_core.engine.levels import FRAME_RATE
 
-_FADE_DB_PER_SECOND = 0.25  # how fast a level counts for less as it recedes
+_FADE_DB_PER_SECOND = 0.25  # how fast an earlier level is forgotten
 _STEADY_DB = 15  # how far room tone strays above a second's quietest frame
 _SECONDS_AHEAD = 3
 _OPENING_SECONDS = 10  # heard before anything is judged, as recordings often open with room tone
@@ -35,14 +35,14 @@ class Silence:
 
 
 class Verdict(NamedTuple):
-    """The frames up to `end` that earlier verdicts left open are all silent, or none is."""
+    """Whether the frames from the previous verdict's end up to frame `end` are silent."""
 
     silent: bool
     end: int
 
 
 class SilenceGate:
-    """Applies the rule to levels as they arrive. How they are batched changes nothing."""
+    """Applies the silence rule to levels as they arrive, in batches of any size."""
 
     def __init__(self, rule: Silence | None) -> None:
         self._rule = rule
@@ -55,6 +55,7 @@ class SilenceGate:
         self._quiet_since = 0
 
     def push(self, levels: Floats, *, last: bool) -> list[Verdict]:
+        """Take the next levels in dBFS, and return verdicts for the frames now decided."""
         if self._rule is None:
             self._judged += len(levels)
             return [Verdict(False, self._judged)]
@@ -103,7 +104,7 @@ class SilenceGate:
         return quiet
 
     def _hear(self, loudness: float, sustain: int) -> tuple[float, float]:
-        """Take in one more second, and give the sustained level and the loudest recent one."""
+        """Take the next second's level, and return the sustained and the loudest recent level."""
         self._recent.appendleft(loudness)
         faded = sorted(past - age * _FADE_DB_PER_SECOND for age, past in enumerate(self._recent))
         reached = faded[-sustain] if len(faded) >= sustain else -np.inf

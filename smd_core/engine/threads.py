@@ -25,7 +25,7 @@ _BLOCKS_AHEAD = 8
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Iterator[Result]:
-    """`map` on `jobs` threads, which reads only that many items ahead, with one BLAS thread."""
+    """Like `map`, on `jobs` threads. It reads only `jobs` items ahead, and limits BLAS."""
     with closing(_map(function, items, jobs)) as results:
         while True:
             with blas.one_thread():
@@ -71,9 +71,10 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 
 def gathered(blocks: Iterable[Floats], most: int) -> Iterator[Floats]:
-    """Join the blocks that arrive within a moment, up to about `most` samples.
+    """Read blocks on a thread, and join those that arrive within 0.1 s, up to `most` samples.
 
-    A live source then gets small chunks and a short delay, and a piped file large and cheap ones.
+    A live source then gets small chunks and a short delay, and a piped file gets large, efficient
+    ones.
     """
     arrivals: queue.Queue[Floats | BaseException | None] = queue.Queue(_QUEUED_BLOCKS)
     abandoned = threading.Event()

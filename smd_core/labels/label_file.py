@@ -34,7 +34,11 @@ def write_labels(
 
 
 def read_labels(path: str | os.PathLike[str], *, plugins: Plugins = ()) -> list[Span]:
-    """A label file's spans: sorted, without overlap, and with labels in their usual spelling."""
+    """Read a label file, in the format that its suffix names.
+
+    The spans are sorted and do not overlap, and labels such as `Speech` become `speech`. A file
+    that cannot be read raises `InputError`.
+    """
     path, registry = Path(path), as_registry(plugins)
     format = format_of(path, registry)
     if format is None or format.read is None:
@@ -47,7 +51,7 @@ def read_labels(path: str | os.PathLike[str], *, plugins: Plugins = ()) -> list[
 
 
 def endings(registry: Registry) -> dict[str, LabelFormat]:
-    """Formats by suffix in lower case. .labels.txt also gets .txt, unless a format has that."""
+    """Formats by lower-case suffix. Audacity's .labels.txt also answers to plain .txt."""
     formats = all_formats(LabelFormat, registry).values()
     found = {format.suffix.lower(): format for format in formats}
     for suffix, format in list(found.items()):

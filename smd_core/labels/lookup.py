@@ -95,7 +95,7 @@ def _choose(
 
 
 def _refuse_renamed(base: Path, spans: list[Span] | None, registry: Registry) -> None:
-    """a_b.labels.txt may hold corrections for a?b, or the labels of a recording called a_b."""
+    """Refuse an ambiguous file: a_b.labels.txt may be for "a?b", renamed, or for "a_b"."""
     renamed = base.parent / downloads.renamed_stem(base.name)
     if renamed == base:
         return
@@ -123,7 +123,11 @@ def _check_namesakes(
 
 
 def _namesakes(base: Path, registry: Registry) -> Iterator[Path]:
-    """`base` with or without an audio suffix, and at the top of a folder from `smd segment`."""
+    """Other names under which a download for `base` may have been saved.
+
+    They are `base` with or without an audio suffix, and its name at the top of a folder that `smd
+    segment` wrote.
+    """
     if is_audio(base, registry):
         yield base.with_suffix("")
     else:

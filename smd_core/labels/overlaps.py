@@ -75,7 +75,7 @@ def _flatten(spans: list[Span], path: Path) -> list[Span]:
 
 
 def _owner(active: list[Span], path: Path) -> Span:
-    """The span whose label counts where all of `active` overlap. They are sorted by start."""
+    """The span whose label applies where all of `active`, sorted by start, overlap."""
     owner = active[0]
     for span in active[1:]:
         end = min(owner.end, span.end)

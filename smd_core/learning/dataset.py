@@ -23,8 +23,11 @@ from smd_core.spans import USUAL_LABELS, Span
 
 @dataclass(frozen=True)
 class Labelled:
-    """`truth` is a clip's one label, or a recording's spans. Clips cut from one source share
-    their `origin`, so that they stay on one side of a split."""
+    """One labelled file.
+
+    `truth` is a clip's one label, or a recording's spans. Clips from one source share their
+    `origin`, so that they stay on one side of a split.
+    """
 
     path: Path
     truth: str | Sequence[Span]
@@ -33,7 +36,7 @@ class Labelled:
 
 
 def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Labelled], list[str]]:
-    """Each labelled file once, and what was wrong with those that cannot be listed."""
+    """The labelled files in `folders`, each once, and a line for each failure."""
     found: dict[str, Labelled] = {}
     failures: list[str] = []
     for folder in folders:

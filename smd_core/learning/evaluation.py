@@ -28,11 +28,12 @@ def evaluate(
     plugins: Plugins = (),
     jobs: int = 1,
 ) -> Evaluation:
-    """Score a pipeline on the kind of data that `train` takes.
+    """Score a pipeline on the kind of `data` that `train` takes, and return an `Evaluation`.
 
-    The recordings are split into `folds` parts, `repeats` times. An untrained pipeline, or with
-    `retrain` any, is trained on the other parts and scored on each in turn. A trained one is
-    scored as it is, and the parts only give the deviations.
+    The recordings are split at random into `folds` parts, `repeats` times, starting from `seed`. An
+    untrained pipeline is cross-validated: each part is scored by a model trained on the others.
+    `retrain` does this for a trained pipeline too. Otherwise that is scored as it is, and the parts
+    only give the deviations.
     """
     model = load(pipeline, plugins=plugins)
     model.require_classifier()
@@ -87,7 +88,7 @@ def _check_splittable(examples: Examples) -> None:
 
 
 def _splits(examples: Examples, folds: int, repeats: int, seed: int) -> Iterator[NDArray[np.int64]]:
-    """The groups of each part: dealt out in turn, by the label that a group has most of."""
+    """Yield each part's recordings. They are dealt out in turn, sorted by their main label."""
     names, codes = np.unique(examples.labels, return_inverse=True)
     groups = np.union1d(examples.groups, [r.group for r in examples.annotated]).astype(int)
     counts = np.zeros((len(groups), len(names)), int)

@@ -62,10 +62,12 @@ def extract_examples(
     jobs: int = 1,
     listener: Callable[[], Listener] = Listener,
 ) -> Examples:
-    """The labelled rows of `data`, for `train` and `evaluate` to share.
+    """Compute the labelled rows of `data` once, to pass to `train` and `evaluate` as data.
 
-    A file that cannot be decoded gives a warning and is listed in `failures`. `listener` is
-    called for a `Listener` per recording.
+    data: one or more folders, as for `train`.
+    listener: a function that returns a `Listener`, called once for each recording.
+
+    A file that cannot be decoded gives a warning and is listed in the result's `failures`.
     """
     if isinstance(data, Examples):
         return data
@@ -132,7 +134,7 @@ def _check_length(path: Path, truth: Sequence[Span], duration: float) -> None:
 def _label_cells(
     analysed: Analysed, truth: Sequence[Span], model: Model
 ) -> tuple[NDArray[np.intp], NDArray[np.str_]]:
-    """The cells that are fit to learn from, and their labels."""
+    """The cells whose window is mostly one label and not silent, and those labels."""
     grid, rule = model.extractors.grid, model.pipeline.silence
     size, count = round(analysed.heard * grid.sample_rate), len(analysed.rows)
     starts, stops = np.array(window_bounds(range(count), grid.hop, grid.window, size))

@@ -25,10 +25,13 @@ def train(
     plugins: Plugins = (),
     jobs: int = 1,
 ) -> Model:
-    """Fit a pipeline to folders of clips per label, or of recordings with label files.
+    """Train a pipeline's selector and classifier, and return the trained `Model`.
 
-    A model that kept rows from its own training, as `default` did, learns from those as well, and
-    so keeps its labels.
+    data: one or more folders, or the result of `extract_examples`. A folder holds a subfolder of
+        clips for each label, or recordings with label files beside them.
+    pipeline, plugins: as for `load`. If the model keeps rows from its own training, as `default`
+        does, they are trained on too, so that it keeps its labels.
+    jobs: how many threads compute features.
     """
     model = load(pipeline, plugins=plugins)
     model.require_classifier()

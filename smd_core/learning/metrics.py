@@ -20,8 +20,13 @@ class Accuracy(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """For each held-out row: its label in `truth`, a probability per label in `scores`, and which
-    part of the split it was in. `times` is there if the data had label files. Shares run to 1."""
+    """The result of `evaluate`. Print it for a report. Its shares are from 0 to 1.
+
+    truth: each scored row's true label.
+    scores: each row's probability for each of `labels`.
+    parts: the part of the split that each row was in.
+    times: the time-based error and boundary F1, if the data had label files.
+    """
 
     labels: tuple[str, ...]
     truth: NDArray[np.str_] = field(repr=False)
@@ -37,7 +42,7 @@ class Evaluation:
         return predicted
 
     def accuracy(self, label: str | None = None) -> Accuracy:
-        """Over all rows, or over those whose true label is `label`."""
+        """The share of rows that are right: of all, or of those whose true label is `label`."""
         chosen = self.truth == label if label else np.ones(len(self.truth), bool)
         right, parts = (self.predicted == self.truth)[chosen], self.parts[chosen]
         shares = [right[parts == part].mean() for part in np.unique(parts)]

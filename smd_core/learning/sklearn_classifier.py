@@ -10,7 +10,7 @@ from smd_core.audio.blocks import Floats
 
 
 class SklearnClassifier(ABC):
-    """Subclass it and write `build`.
+    """A base for classifiers that cannot be saved as arrays. Subclass it and write `build`.
 
     The model stores the training rows, and the estimator is fitted to them again when it is first
     used. That needs no pickle, and works with any later version of the library. An unset

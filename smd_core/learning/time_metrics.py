@@ -38,7 +38,10 @@ class TimeScores:
 
 
 def compare(truth: Sequence[Span], found: Sequence[Span]) -> TimeScores:
-    """Unlabelled time is not scored. Noise and silence count as one label: neither is wanted."""
+    """Score found spans against true ones, in 10 ms frames.
+
+    Unlabelled time is not scored. Noise and silence count as one label.
+    """
     codes = {NOISE: 0, SILENCE: 0}
     size = round(found[-1].end * FRAME_RATE)
     true_frames, found_frames = _frames(truth, size, codes), _frames(found, size, codes)

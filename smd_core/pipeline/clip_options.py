@@ -27,7 +27,7 @@ class _MayBeInfinite:
 
 @dataclass(frozen=True, kw_only=True)
 class ClipOptions:
-    labels: Annotated[str | Sequence[str] | None, "to export; by default, all but silence"] = None
+    labels: Annotated[str | Sequence[str] | None, "labels to cut; by default, not silence"] = None
     min_duration: Annotated[float, Ge(0), "seconds, without padding"] = 1.0
     max_duration: Annotated[float, _MayBeInfinite, "seconds, with padding"] = 20.0
     max_pause: Annotated[float | None, Ge(0.05), "seconds; no clip holds a longer pause"] = None
@@ -35,7 +35,7 @@ class ClipOptions:
     min_confidence: Annotated[float, Ge(0), Le(1), "less certain clips are dropped"] = 0.0
     spans: Annotated[str | None, "a folder of label files to cut by"] = None
     speakers: Annotated[Choice | None, "a diarizer, or a folder of RTTM files"] = None
-    track: Annotated[_Index | None, "the audio stream; by default, a player's"] = None
+    track: Annotated[_Index | None, "the audio stream, counted from 0"] = None
     channel: Annotated[
         _Index | Sequence[_Index] | Literal["each"] | None, "channels to cut by themselves"
     ] = None
@@ -45,7 +45,7 @@ class ClipOptions:
     ] = None
     loudness: Annotated[float | None, Ge(QUIETEST), Le(LOUDEST), "LUFS to bring clips to"] = None
     audio_format: Annotated[str, "flac, wav, mp3, opus or ogg"] = "flac"
-    layout: Annotated[Layout, "a file a clip, tar files, or only times in the sources"] = "files"
+    layout: Annotated[Layout, "a file per clip, tar files, or times in the sources"] = "files"
     measures: Annotated[str | Sequence[Choice], "each adds columns to the manifest"] = ()
     keep: Annotated[str | None, "a condition in SQL that a clip must meet"] = None
     manifests: Annotated[str | Sequence[str], "further manifests, such as kaldi"] = ()

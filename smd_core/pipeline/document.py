@@ -11,7 +11,7 @@ KeyPath = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Document:
-    """`places` maps a key's path to FILE:LINE. `origin` stands in where no line is known."""
+    """A pipeline's content. `places` maps a key's path to FILE:LINE; `origin` is the fallback."""
 
     content: Mapping[str, Any]
     origin: str

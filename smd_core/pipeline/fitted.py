@@ -1,4 +1,4 @@
-"""What training leaves: plain arrays, and the selector and classifier that they bring to life."""
+"""The learned state of a selector and a classifier, saved and restored as plain arrays."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

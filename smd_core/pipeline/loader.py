@@ -30,11 +30,14 @@ def load(
     set: Mapping[str, Any] | None = None,
     plugins: Plugins = (),
 ) -> Model:
-    """Open and check a pipeline.
+    """Open and check a pipeline, and return it as a `Model`.
 
-    pipeline: a shipped name, the path of a YAML or .smd file, a YAML file's content, or a model.
+    pipeline: a shipped name, the path of a YAML or .smd file, a dict like a YAML file's, or a
+        `Model`.
     set: values to override, such as {"viterbi.switch_cost": 2, "silence": None}.
-    plugins: paths of Python files, or modules, with hooks beyond the installed ones.
+    plugins: paths of Python files, or modules, with plugins to add to the installed ones.
+
+    A mistake in the pipeline raises `PipelineError`.
     """
     if isinstance(pipeline, Model):
         registry = pipeline.registry.extended(plugins)
@@ -102,7 +105,7 @@ def _from_model_file(path: Path, registry: Registry, name: str) -> Model:
         if kind in ("feature", *SINGLE_STEPS) and plugin_name not in registry.all(kind):
             remedy = f"pass --plugin {origin}" if origin.endswith(".py") else f"install {origin}"
             raise PipelineError(f"{name} needs the {kind} {plugin_name!r}; {remedy}")
-    if path.parent == SHIPPED:  # the tests check these, which spares every run pydantic's import
+    if path.parent == SHIPPED:  # the tests check these, so a run need not import pydantic
         pipeline = Pipeline.from_plain(stored.pipeline)
     else:
         pipeline = check(Document(stored.pipeline, name), registry)

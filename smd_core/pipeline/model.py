@@ -28,11 +28,11 @@ _NO_EFFECT_ON_SPANS = ("description", "rehearse", "clips")
 
 @dataclass(frozen=True)
 class Model:
-    """`smd.load` and `smd.train` make these.
+    """A pipeline with its plugins and any trained state. `smd.load` and `smd.train` make one.
 
-    `rehearsal` holds "rows" and "labels" kept from training, which further training takes in.
-    `arguments` are the command line's words for this pipeline, and `untrained_because` says why a
-    fitted state that it had no longer applies.
+    rehearsal: the "rows" and "labels" that it keeps from training, for later training to reuse.
+    arguments: the command-line arguments that name this pipeline, for messages.
+    untrained_because: why its earlier training no longer applies, if it does not.
     """
 
     pipeline: Pipeline
@@ -43,7 +43,7 @@ class Model:
     untrained_because: str = field(default="", repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The pipeline travels as plain data, as an option's type may live in a plugin file."""
+        """Pickle the pipeline as plain data, as an option's type may be from a plugin file."""
         rest = [getattr(self, part.name) for part in fields(self)[1:]]
         return _unpickle, (self.pipeline.plain(), *rest)
 
@@ -63,12 +63,12 @@ class Model:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The features' column names; before training, known once some audio has been through."""
+        """The features' column names. Before training, they may need one chunk to be known."""
         return tuple(self.fitted.columns) if self.fitted else self.extractors.columns
 
     @property
     def summary(self) -> Mapping[str, Any]:
-        """What it was trained on."""
+        """What it was trained on: the number of "recordings", and of "rows" by label."""
         return self.fitted.summary if self.fitted else {}
 
     @cached_property

@@ -36,7 +36,7 @@ def is_model(path: Path) -> bool:
 
 
 def check_target(path: Path) -> None:
-    """Refuse to save over a file that is no model, such as the pipeline's own YAML."""
+    """Refuse to overwrite a file that is not a model, such as the pipeline's own YAML."""
     if path.is_file() and path.suffix.lower() != ".smd" and path.stat().st_size:
         raise UsageError(f"{path} exists and is no .smd model; choose another name")
 

@@ -16,7 +16,7 @@ _NULL = {"type": "null"}
 
 
 def as_yaml(pipeline: Pipeline) -> str:
-    """Every option is spelt out; keys that are not in use are left out."""
+    """The pipeline as YAML, with every option but without the keys that it does not use."""
     plain = {key: value for key, value in pipeline.plain().items() if value or key == "silence"}
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=100)
 

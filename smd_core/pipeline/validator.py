@@ -125,6 +125,7 @@ def _silence(document: Document) -> Silence | None:
 def check_step(
     document: Document, path: KeyPath, entry: object, kind: str, registry: Registry
 ) -> Step:
+    """Check one plugin's entry, NAME or {NAME: OPTIONS}, and return it with all options."""
     if isinstance(entry, str):
         entry = {entry: None}
     if not isinstance(entry, dict) or len(entry) != 1:
@@ -155,7 +156,7 @@ def check_step(
 
 @contextmanager
 def _placing(document: Document, path: KeyPath, culprit: str) -> Iterator[None]:
-    """Give a plugin's own complaint about its settings their place in the file."""
+    """Add the file and line to an error that a plugin raises about its options."""
     try:
         with blame(culprit):
             yield
@@ -166,7 +167,7 @@ def _placing(document: Document, path: KeyPath, culprit: str) -> Iterator[None]:
 def _options(
     document: Document, path: KeyPath, given: object, declared: Mapping[str, Option]
 ) -> dict[str, Any]:
-    """Defaults are filled in, so that a model keeps its meaning when a plugin's defaults change."""
+    """Check options, and fill in defaults so that a model does not change when those do."""
     if not isinstance(given, dict):
         example = f"{{{next(iter(declared))}: ...}}" if declared else "{}"
         raise document.error(path, f"expected options such as {example}, got {given!r}")

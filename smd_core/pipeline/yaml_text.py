@@ -63,7 +63,7 @@ def parse(text: str | bytes, origin: str) -> tuple[Any, dict[KeyPath, str]]:
 
 
 def _locate(root: yaml.Node, origin: str) -> dict[KeyPath, str]:
-    """Walks the tree as aliases would expand it, so that it stops before they are expanded."""
+    """Find each key's line, and refuse duplicate keys and aliases that would expand too far."""
     places: dict[KeyPath, str] = {}
 
     def visit(node: yaml.Node, path: KeyPath, line: int) -> None:

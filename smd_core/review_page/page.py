@@ -44,7 +44,8 @@ def review(
 ) -> Timeline:
     """Write an HTML page on which to hear and correct a recording's spans, and return them.
 
-    page: its path. A long recording's audio goes into the folder `page` + ".audio".
+    source, pipeline and the other keywords: as for `segment`.
+    page: the .html file. A long recording's audio goes into the folder `page` + ".audio".
     spans: what to review in place of the pipeline's result: spans, a label file, or the folder
         that holds the recording's label file.
     """
