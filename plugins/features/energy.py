@@ -92,7 +92,7 @@ def _frames(chunk: smd.Chunk) -> _Frames:
 
 
 def _energies(chunk: smd.Chunk) -> Doubles:
-    """Cells by frames: the energy of each frame of each window, then NaN."""
+    """The energy of each frame of each cell's window: cells by frames, padded with NaN."""
     frames = chunk.shared(_frames)
     first, stop = frames.within(*chunk.windows())
     index = first[:, None] + np.arange((stop - first).max())

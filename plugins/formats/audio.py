@@ -130,7 +130,7 @@ def _next_rate(rates: Sequence[int], rate: int) -> int:
 
 @contextmanager
 def _in_pieces(encode: Write, channels: int) -> Iterator[Write]:
-    """Regroup frames evenly, since what a lossy encoder makes may depend on how it is fed."""
+    """Feed `encode` pieces of one size, since a lossy encoder's bytes may depend on that."""
     piece, held = np.empty((PIECE, channels), np.float32), 0
 
     def write(samples: smd.Floats) -> None:
@@ -191,7 +191,7 @@ def _libsndfile(
     convert: Callable[[smd.Floats], Any],
     options: dict[str, Any],
 ) -> Iterator[Write]:
-    """libsndfile hides why a write failed, and a failure at closing, so the end is read back."""
+    """Encode with libsndfile. It can fail silently, so the file's end is read back to check."""
     import soundfile
 
     written = 0
@@ -220,7 +220,7 @@ def _libsndfile(
 
 
 def _clear_peak_time(path: Path) -> None:
-    """libsndfile notes the time of day in a float WAV."""
+    """Zero the time stamp that libsndfile writes in a float WAV, so that files are repeatable."""
     with path.open("r+b") as file:
         if (chunk := file.read(256).find(b"PEAK")) >= 0:
             file.seek(chunk + 12)

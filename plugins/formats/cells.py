@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 def is_utf16(path: Path) -> bool:
-    """Excel's "Unicode text" is, and so is a TextGrid from Praat with a label outside ASCII."""
+    """Whether a file starts with UTF-16's byte-order mark, as Excel and Praat may write it."""
     with path.open("rb") as file:
         return file.read(2) in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
 

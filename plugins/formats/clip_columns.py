@@ -1,4 +1,4 @@
-"""What the manifests share about a clip."""
+"""Helpers that the manifest formats share, for a clip's columns and their text."""
 
 import json
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -13,7 +13,7 @@ _PLACED = ("text", "language")  # each format has its own place for these, as fo
 
 
 def duration(clip: smd.Clip) -> float:
-    """The clip's length to the sample."""
+    """The clip's length in seconds, exact to the sample."""
     return clip.frames / clip.sample_rate
 
 
@@ -35,13 +35,13 @@ def other_columns(clip: smd.Clip, reserved: Container[str] = ()) -> dict[str, An
 
 
 def renamed(name: str, taken: Container[str]) -> str:
-    """`name` with as many underscores at its end as make it new."""
+    """`name` with as few underscores appended, at least one, as keep it out of `taken`."""
     name += "_"
     return renamed(name, taken) if name in taken else name
 
 
 def as_text(value: object) -> str:
-    """A value as valid Unicode: JSON if it is no string, and nothing if it is None."""
+    """A value as text: a string as it is, "" for None, and JSON for anything else."""
     if value is None:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

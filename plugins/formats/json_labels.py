@@ -59,7 +59,7 @@ def read(path: Path) -> list[smd.Span]:
 
 
 def _holds_spans(value: object) -> bool:
-    """Timed words are a transcript, not labels, so the key "text" does not count."""
+    """Whether `value` is a list of spans. Those with only "text" are a transcript's words."""
     objects = (item for item in value if isinstance(item, dict)) if isinstance(value, list) else ()
     columns = (find_columns([key for key in item if key != "text"]) for item in objects)
     return any(has_times(found) and "label" in found for found in columns)

@@ -27,11 +27,11 @@ def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
     def entries() -> Iterator[tuple[str, str, str]]:
         for clip in clips:
             for name, key, value in _entries(clip, folder):
-                if (name, value) != ("utt2lang", _UNKNOWN_LANGUAGE):  # it lists every clip or none
+                if (name, value) != ("utt2lang", _UNKNOWN_LANGUAGE):  # only if a clip has one
                     names[name] = None
                 yield name, key, value
 
-    # Kaldi needs byte order. A nameless database sorts on disk, in flat memory.
+    # Kaldi needs the lines sorted by bytes. A temporary database sorts them on disk, not in memory.
     with closing(sqlite3.connect("")) as table:
         table.execute("CREATE TABLE line (file, key, value, PRIMARY KEY (file, key)) WITHOUT ROWID")
         table.executemany("INSERT OR IGNORE INTO line VALUES (?, ?, ?)", entries())
@@ -75,9 +75,9 @@ def _audio(clip: smd.Clip, folder: Path) -> str:
 
 
 def _name(text: str) -> str:
-    """Any text as a word of its own, all of whose characters sort after a hyphen.
+    """Escape a name so that it is one word, and SPEAKER-ID sorts in the order of SPEAKER.
 
-    SPEAKER-ID then sorts as SPEAKER does. A hyphen becomes a dot, and other signs become =XX.
+    Every character must sort after a hyphen. So a hyphen becomes a dot, and other signs become =XX.
     """
 
     def spell(found: re.Match[str]) -> str:

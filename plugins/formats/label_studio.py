@@ -61,7 +61,7 @@ def _objects(value: object) -> list[Object]:
 
 
 def _regions(values: object) -> list[Object]:
-    """Those with labels. Regions in a text also have a start and end, but quote their `text`."""
+    """The labelled audio regions among `values`. Those with "text" mark a text, not audio."""
     return [
         value
         for value in _objects(values)

@@ -17,13 +17,13 @@ def location(clip: smd.Clip, folder: Path) -> str:
 
 
 def tar_member(clip: smd.Clip, folder: Path) -> str:
-    """Print the bytes of a clip that is in a tar file."""
+    """A command that prints the bytes of a clip that is in a tar file."""
     path = word(location(clip, folder))
     return f"tail -c +{clip.tar_offset + 1} {path} | head -c {clip.tar_size:d}"
 
 
 def as_wav(clip: smd.Clip, folder: Path, codec: str, *, mono: bool) -> str:
-    """Print a clip as WAV. If it is only times in a source, print all of that source."""
+    """A command that prints a clip as WAV. With `offsets`, it prints the whole source."""
     url, options, filters, channels = location(clip, folder), [], [], clip.channels
     if clip.layout == "tar":
         end = clip.tar_offset + clip.tar_size
@@ -49,12 +49,12 @@ def source_track(clip: smd.Clip) -> int:
 
 
 def source_delay(clip: smd.Clip) -> float:
-    """The seconds by which the clip's times are later than those of a decoder without the video."""
+    """The seconds by which the source's sound starts late, which the clip's times include."""
     return float(clip.get("source_delay") or 0)
 
 
 def word(path: str) -> str:
-    """A path as one word of a command on one line."""
+    """Quote a path for the shell, without a line break or a tilde."""
     if path.isprintable() and "~" not in path:
         return shlex.quote(path)
     # wav.scp can hold neither a line break nor a tilde, so the shell spells them out.

@@ -74,7 +74,7 @@ def to_row(place: str, cells: list[str], columns: dict[str, Column]) -> Row:
 
 
 def read_table(path: Path, *, quoting: bool) -> Table:
-    """`quoting` says whether quotes and apostrophes in tab-separated labels are CSV's escapes."""
+    """Read the spans in a text table. `quoting` applies CSV's quotes to tab-separated files."""
     text = read_text(path)
     if not text.strip():
         return Table([], [])
@@ -166,7 +166,7 @@ def _is_remark(cells: list[str]) -> bool:
 
 
 def _is_title(cells: list[str]) -> bool:
-    """Any other line may be a mistyped row, which must be reported."""
+    """Whether a line is a lone title. Any other may be a mistyped row, which is reported."""
     return sum(map(bool, cells)) < 2 and not any(map(is_time, cells[1:]))
 
 

@@ -32,13 +32,13 @@ def open_file(path: Path) -> InputContainer:
 
 
 def open_range(path: Path, start: int, stop: int, demuxer: str) -> InputContainer:
-    """Open some of a file's bytes as if they were all."""
+    """Open the bytes from `start` to `stop` of a file as a container of their own."""
     url = f"subfile,,start,{start},end,{stop},,:file:{path}"
     return with_audio(_open(url, demuxer, protocol_whitelist="subfile,file"))
 
 
 def open_pipe(feed: Feed) -> InputContainer:
-    """Open a pipe that has an audio stream, from as little of it as will do."""
+    """Open a pipe that has an audio stream, reading as little of it as possible."""
     head = feed.peek(_HEAD_SIZE)
     try:
         return with_audio(open_feed(feed))
@@ -91,7 +91,7 @@ def track_names(container: InputContainer) -> list[str]:
 
 
 def shared_start(container: InputContainer) -> float | None:
-    """The clock's time at which a player starts, if there is a video or a second track."""
+    """The time in seconds at which a player starts, or None without a video or second track."""
     cover = av.stream.Disposition.attached_pic
     videos = [stream for stream in container.streams.video if not stream.disposition & cover]
     if container.start_time is None or len(videos) + len(container.streams.audio) < 2:
@@ -129,7 +129,7 @@ def _is_mp4(head: bytes) -> bool:
 
 
 def _refusal(head: bytes, suffix: str = "") -> str:
-    """FFmpeg itself says only "Invalid data"."""
+    """Say why a file that begins with `head` did not open. FFmpeg says only "Invalid data"."""
     if not head:
         return "it is empty"
     if _PLAYLIST.search(head) or suffix.lower() in (".m3u", ".m3u8", ".pls", ".cue"):

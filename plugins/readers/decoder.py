@@ -19,9 +19,9 @@ UNTIMED = ("aac", "ac3", "amr", "dts", "eac3", "loas", "mp3", "w64", "wav")
 # Seconds by which timestamps may run ahead of the samples in healthy files.
 JITTER = {"flac": 0.001, "ogg": 0.05, "asf": 0.25}
 USUAL_JITTER = 0.1
-MAX_GAP = 60.0  # a longer jump is a new clock, unless the skipped bytes bear it out
-MAX_OVERLAP = 1.0  # and so is a jump back by more than this
-MIN_DELAY = 0.05  # ordinary files start their streams up to a frame apart
+MAX_GAP = 60.0  # seconds; a longer jump is a clock reset, unless enough bytes were skipped
+MAX_OVERLAP = 1.0  # seconds; a longer jump back is a clock reset too
+MIN_DELAY = 0.05  # seconds; ordinary files start their streams up to a frame apart
 MIN_BROADCAST_RATE = 1000  # bytes a second
 MAX_SHORTFALL = 0.25  # seconds by which a healthy file may end before its header says
 MAX_PAGE = 1 << 18  # frames of an Ogg page that are kept back
@@ -32,7 +32,7 @@ _TAG = re.compile(rb"\0*+(?:\Z|TAG|ID3|LYRICSBEGIN|APETAGEX....(?P<size>....))",
 
 
 class Decoder:
-    """Decodes one container's audio onto a reel, with the `codec` of the one before if given."""
+    """Decodes one container's audio into a `Reel`. `codec` continues an earlier part's decoder."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class Decoder:
         if self.codec.name in _CHECKSUMMED:
             self.codec.options = {"err_detect": "crccheck+explode"}
         self.length = stated_length(container, self._stream, feed.tail if feed else b"")
-        self.clock: float | None = None  # where the stream's ended, or is to go on from
+        self.clock: float | None = None  # seconds; the timestamp at which decoding ended or resumes
         self.reached = 0  # the end of the last packet in bytes, if the demuxer tells
         self.packets = 0
 
@@ -60,7 +60,10 @@ class Decoder:
             self._reel.report(CUT_SHORT)
 
     def _by_size(self) -> Generator[smd.Block | smd.Damage, None, float]:
-        """Put as much silence for unusable bytes as they would have played. Returns the length."""
+        """Decode a stream without timestamps, and return its length in seconds.
+
+        Unusable bytes are replaced by as much silence as they would have played.
+        """
         reel, codec = self._reel, self.codec
         is_mp3, is_adts = self._demuxer == "mp3", self._demuxer == "aac"
         began, position, tag_left = reel.time, 0, 0
@@ -72,7 +75,7 @@ class Decoder:
             if is_adts and (start := packet.pos) is not None:
                 reel.lost_bytes += max(0, start - position) if position else 0
                 position = start + size
-            # The MP3 decoder would pass over zeros without a word.
+            # The MP3 decoder would skip zeros without an error.
             frames = None if is_mp3 and memoryview(packet)[0] != 0xFF else self._frames(packet)
             if frames is None:
                 tag = _TAG.match(bytes(packet))
@@ -97,7 +100,7 @@ class Decoder:
         return length
 
     def _by_clock(self) -> Generator[smd.Block | smd.Damage, None, float]:
-        """Put silence in the gaps between timestamps. Returns the stream's clock at the end."""
+        """Decode a stream, filling gaps between timestamps with silence. Return its end time."""
         reel = self._reel
         tick, jitter = float(self._stream.time_base or 0), JITTER.get(self._demuxer, USUAL_JITTER)
         # Ogg stamps a page at its end, so a gap shows one page late: keep that page back.
@@ -140,7 +143,7 @@ class Decoder:
         return due or 0.0
 
     def _delay(self, time: float, position: int) -> float:
-        """How long a player runs before the first frame, which is `position` bytes in."""
+        """The seconds by which the first frame, at `time` and byte `position`, starts late."""
         start = shared_start(self._container)
         if start is None or time - start < MIN_DELAY:
             return 0.0
@@ -149,7 +152,7 @@ class Decoder:
         return 0.0 if is_new_clock else time - start
 
     def _bridge(self, gap: float, skipped: int) -> Items:
-        """Deal with a jump in the timestamps, across which `skipped` bytes were passed over."""
+        """Fill a `gap` in seconds across `skipped` bytes, or report it as a clock reset."""
         reel = self._reel
         if gap > MAX_GAP + 2 * reel.seconds_in(max(0, skipped) + reel.lost_bytes):
             reel.report(f"the clock jumps {gap:,.0f} s ahead, which is not counted as lost time")

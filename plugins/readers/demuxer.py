@@ -81,7 +81,7 @@ def _started(header: smd.Audio, items: Items, reel: Reel) -> smd.Audio:
 
 
 def _ranges(path: Path, file: BinaryIO, container: InputContainer, reel: Reel) -> Items:
-    """Decode a file, with a new demuxer wherever one has given up and another can start."""
+    """Decode a file. Where the demuxer stops early, start a new one at the next valid place."""
     demuxer, size = containers.demuxer_of(container), path.stat().st_size
     start: int | None = 0
     clock, unread = None, 0
@@ -126,7 +126,7 @@ def _piped(container: InputContainer, reel: Reel, feed: Feed) -> Items:
 
 
 def _unexplained(container: InputContainer, decoder: Decoder, rest: int) -> int:
-    """The `rest` after the last packet, unless it may be an index, tags, a cover or a video."""
+    """The count of bytes after the last packet, or 0 if they may be an index, tags or video."""
     tags = sum(len(text.encode(errors="replace")) for text in container.metadata.values())
     is_more = rest > MAX_UNUSED + tags + INDEX_ENTRY * decoder.packets
     return rest if is_more and decoder.reached and len(container.streams) == 1 else 0
@@ -144,7 +144,7 @@ def _holds_data(file: BinaryIO, position: int, size: int) -> bool:
 
 
 def _parts(feed: Feed, demuxer: str, reel: Reel, *, endless: bool = False) -> Items:
-    """Decode each joined file with a demuxer of its own. An `endless` WAV outruns its header."""
+    """Decode each of several joined files. `endless` ignores the length in a WAV header."""
     feed.split_at(starts.MARKS[demuxer])
     if demuxer == "aac":
         starts.skip_to_adts(feed)

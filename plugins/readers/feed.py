@@ -20,10 +20,10 @@ class Mark(NamedTuple):
 
 
 class Feed:
-    """A file that is read once. It keeps its first bytes, so that it can start again after probing.
+    """Reads a file or pipe once for FFmpeg, and keeps its first bytes to replay after probing.
 
-    FFmpeg's demuxers stumble where one file follows another, so after `split_at` the feed ends
-    before each further mark, until `next_part` is called.
+    FFmpeg's demuxers fail where one file follows another. So after `split_at`, the feed reports the
+    end of the file before each further mark, until `next_part` is called.
     """
 
     def __init__(self, file: BinaryIO) -> None:
@@ -116,7 +116,7 @@ class Feed:
         self._ended = not data
 
     def _ready(self, size: int) -> int | None:
-        """How many waiting bytes may go out, or None if more must arrive to tell."""
+        """How many buffered bytes may be returned, or None if more must be read to decide."""
         count = min(size, len(self._waiting))
         if self._mark:
             for match in self._mark.finditer(self._waiting, 0, count + _MARK_SIZE):

@@ -1,4 +1,4 @@
-"""How long a header says that its audio is, where that is more than a guess."""
+"""The length that a container's header states, where it is exact and not FFmpeg's estimate."""
 
 import re
 from typing import NamedTuple
@@ -19,14 +19,14 @@ _MP3_DECODER_DELAY = 529
 
 
 class Length(NamedTuple):
-    """`end` is in seconds on the stream's clock, and includes `padding` frames of no audio."""
+    """`end` is in seconds on the stream's clock. It includes `padding` frames of no audio."""
 
     end: float = 0.0
     padding: int = 0
 
 
 def stated_length(container: InputContainer, stream: av.AudioStream, head: bytes) -> Length:
-    """`head` is what FFmpeg read last while it opened the container."""
+    """The stream's stated length, or 0. `head` is the last bytes that FFmpeg read on opening."""
     demuxer, tick = demuxer_of(container), float(stream.time_base or 0)
     if demuxer in _STATED:
         return Length((stream.duration or 0) * tick)

@@ -1,4 +1,4 @@
-"""The `soundfile` reader: plain PCM, the one thing that libsndfile reads both safely and faster."""
+"""The `soundfile` reader, for plain PCM, which libsndfile reads faster than FFmpeg."""
 
 import os
 import re
@@ -41,7 +41,7 @@ def read(source: Path) -> Iterator[smd.Audio]:
     """Plain PCM in WAV, AIFF, CAF and similar files."""
     file = _open(source)
     if file is None:
-        raise smd.InputError("the soundfile reader takes only plain PCM under a sound header")
+        raise smd.InputError("the soundfile reader takes only plain PCM with a valid header")
     with file:
         yield smd.Audio(_blocks(file, source), file.frames / file.samplerate)
 

@@ -1,4 +1,4 @@
-"""Gathering decoded frames into blocks, on a timeline that lost audio does not shift."""
+"""Collecting decoded frames into blocks, with silence for lost audio so that times stay true."""
 
 from collections.abc import Iterator
 
@@ -15,13 +15,13 @@ LIVE_BLOCK = 0.1  # seconds
 # Even digital silence takes more bytes a second than this, in any real encoder.
 MIN_BYTE_RATE = 8
 MAX_FILL = 100  # times the audio that was decoded
-FREE_SECONDS = 3600  # beyond either limit
+FREE_SECONDS = 3600  # allowed on top of each of the two limits above
 LOST = "audio is damaged or missing"
 TOO_LONG = "it expands to far more audio than its size can hold"
 
 
 class Reel:
-    """One track's audio so far. `size` is the file's in bytes, and None for a live source."""
+    """Buffers one track's decoded frames. `size` is the file's in bytes, or None for a pipe."""
 
     def __init__(self, size: int | None, track: int | None) -> None:
         self.track = track  # None leaves the choice to the container
@@ -48,7 +48,7 @@ class Reel:
         return size * (self.time - self._filled) / max(1, self.good_bytes)
 
     def add(self, frame: av.AudioFrame) -> bool:
-        """Take a frame, unless it needs a `restart`."""
+        """Buffer a frame. Return False if it is the first or in a new format; call `restart`."""
         frame.pts = None  # or the FIFO would refuse every gap
         try:
             if self.rate:
@@ -58,7 +58,7 @@ class Reel:
         return self.rate > 0
 
     def restart(self, frame: av.AudioFrame, bits: int | None) -> Items:
-        """Go on with `frame`, in its rate, layout and format."""
+        """Yield what is buffered, and continue with `frame` in its new rate, layout or format."""
         yield from self.drain()
         self.fifo = av.AudioFifo()
         self.fifo.write(frame)
@@ -66,7 +66,7 @@ class Reel:
         self.block_size = int(LIVE_BLOCK * self.rate) if self.live else block_frames(self._channels)
 
     def drain(self, keep: int = 0) -> Items:
-        """Pass on what has gathered, but for the last `keep` frames."""
+        """Yield the buffered audio, except its last `keep` frames, and any reported damage."""
         if self.fifo.samples > keep and (frame := self.fifo.read(self.fifo.samples - keep)):
             array = frame.to_ndarray()
             samples = array.T if frame.format.is_planar else array.reshape(frame.samples, -1)
@@ -75,14 +75,14 @@ class Reel:
         self._damage.clear()
 
     def fill(self, seconds: float) -> Items:
-        """Put silence for lost audio ahead of what has gathered."""
+        """Yield a `Damage` and `seconds` of silence, ahead of the buffered audio."""
         if self._filled + seconds > FREE_SECONDS + MAX_FILL * (self.time - self._filled):
             raise smd.InputError(TOO_LONG)
         yield smd.Damage(self._sent, self._sent + seconds, LOST)
         yield from self._silence(seconds)
 
     def lead_in(self, seconds: float) -> Items:
-        """Put silence ahead of the first frame, which has just been taken."""
+        """Yield `seconds` of silence ahead of the first frame, which is already buffered."""
         self.delay = round(seconds * self.rate) / self.rate
         yield from self._silence(self.delay)
 
@@ -96,12 +96,12 @@ class Reel:
         self._damage.append(smd.Damage(self.time, self.time, problem))
 
     def resume(self, skipped: int) -> None:
-        """Take back that the audio has ended: it goes on after `skipped` bytes."""
+        """Withdraw the damage reported at a supposed end, as audio follows `skipped` bytes."""
         self._damage.clear()
         self.lost_bytes += skipped
 
     def finish(self, unread: int = 0) -> Items:
-        """`unread` bytes follow the last packet, and nothing else in the file accounts for them."""
+        """Yield the rest, and report lost bytes. `unread` counts unexplained ones at the end."""
         if self.lost_bytes + unread > MAX_UNUSED:
             self.report(unreadable(self.lost_bytes + unread, self._size))
         elif self.lost_bytes and not self._damage:

@@ -13,12 +13,12 @@ def claimed_size(head: bytes) -> int:
 
 
 def is_placeholder(size: int) -> bool:
-    """A program that writes to a pipe knows no length, and claims about 2 or 4 GiB, or 8 EiB."""
+    """Whether `size` is the 2 GiB, 4 GiB or 8 EiB that programs claim when writing to a pipe."""
     return any(abs(size - 2**power) <= 2**24 for power in (31, 32, 63))
 
 
 def is_outrun(claimed: int, size: int) -> bool:
-    """Whether a file of `size` bytes holds more than a true claim and a small tag."""
+    """Whether a WAV file of `size` bytes is longer than its header claims, beyond a small tag."""
     return size > claimed + _PEEK and claimed > _BARE_HEADER and not is_placeholder(claimed)
 
 

@@ -41,7 +41,7 @@ _LONGEST_ADTS = 1 << 13
 
 
 def skip_lead_in(feed: Feed, limit: int) -> bool:
-    """Drop junk or a huge tag, and tell whether FFmpeg would have been misled by it."""
+    """Skip junk or a huge ID3 tag. Return whether FFmpeg would have misread the file with it."""
     head = feed.peek(64)
     if head.startswith(b"ID3"):
         size = sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))

@@ -1,4 +1,4 @@
-"""Compiling numba kernels once, and saying so."""
+"""Compiling and caching numba kernels, with a notice while the user waits."""
 
 import sys
 from collections.abc import Callable

@@ -110,9 +110,8 @@ def _draw_spline(knots: Integers, heights: Doubles, curvatures: Doubles, envelop
         b = (heights[following] - a) * inverse - width * (2 * curvatures[i] + curvatures[following])
         d = (curvatures[following] - curvatures[i]) * inverse
         first = float(start - knots[i])
-        if (
-            stop - start <= RUN
-        ):  # a fixed count needs no branch; the next piece overwrites the excess
+        # A loop of fixed length is faster. The next piece overwrites the excess.
+        if stop - start <= RUN:
             for j in range(RUN):
                 t = first + j
                 envelope[uint64(start + j)] = a + t * (b + t * (c + t * d))
