@@ -11,10 +11,10 @@ from smd_core.engine.levels import FRAME_RATE
 
 FRAME = 1000 // FRAME_RATE
 
-# A cut in a pause costs CUT, less the probability that a sentence ends there.
-CUT = 1.0
+# A cut in a pause costs CUT less the probability that a sentence ends there, so a likely end pays.
+CUT = 0.5
 CLOSURE, CLOSURE_FRAMES = 0.5, 10  # more in a gap so short that it may lie inside a word
-DIP = 1.5  # a cut outside any pause costs from this to 1 more, by how loud it is
+DIP = 1.0  # a cut outside any pause costs from this to 1 more, by how loud it is
 DIP_FRAMES = 50  # one such cut is offered in each stretch of this length
 
 # Half the weight is on a dip itself, and half on its surroundings.

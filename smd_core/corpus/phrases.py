@@ -18,6 +18,7 @@ SHALLOWEST = 12  # a dip that is less far under the peaks is never a pause
 # In frames of 10 ms.
 SHORTEST_PAUSE = 5
 LEAD, TAIL = 12, 22  # how far faint sound counts before and after clear sound
+RISE, DECAY = 0.25, 0.6  # how long each dB of it lasts that noise hides
 OVERHANG = 30  # how far clear sound may run on past the span
 _BLOCK = 10
 _PEAK_BLOCKS, _FLOOR_BLOCKS = 40, 60
@@ -49,32 +50,42 @@ def find_phrases(
     """The phrases of a span: at least one. They may reach `before` and `after` frames past it."""
     first, last = start - min(before, OVERHANG + LEAD), end + min(after, OVERHANG + TAIL)
     frames = np.arange(first, last)
-    near = levels.take(np.arange(first - 1, last + 1), mode="clip")
-    level = np.sort([near[:-2], near[1:-1], near[2:]], axis=0)[1].astype(np.float32)  # no clicks
+    level = without_spikes(levels[first:last].astype(np.float32))
     peak = _peaks(level[start - first : end - first]).take((frames - start) // _BLOCK, mode="clip")
     floor = _floor(levels, first, last)
     clear = level >= np.clip(floor + CLEAR_HEIGHT, peak - CLEAR_DEPTH, peak - SHALLOWEST)
-    faint = level >= np.clip(floor + FAINT_HEIGHT, peak - FAINT_DEPTH, peak - SHALLOWEST)
+    masked = np.clip(floor + FAINT_HEIGHT - (peak - FAINT_DEPTH), 0, FAINT_DEPTH - SHALLOWEST)
+    faint = level >= peak - FAINT_DEPTH + masked
 
     starts, ends = np.flatnonzero(np.diff(clear, prepend=False, append=False)).reshape(-1, 2).T
     apart = starts[1:] - ends[:-1] >= SHORTEST_PAUSE
     starts, ends = starts[np.r_[True, apart]] + first, ends[np.r_[apart, True]] + first
     inside = (ends > start) & (starts < end)
     starts, ends = starts[inside], ends[inside]
-    # Sound that runs on and on is not the end of a word.
-    if starts[0] < start - OVERHANG:
-        starts[0], faint[: start - first] = start, False
-    if ends[-1] > end + OVERHANG:
-        ends[-1], faint[end - first :] = end, False
-
     # Of a short pause, two thirds go to the phrase before it.
-    earliest = starts - np.r_[LEAD, np.minimum(LEAD, (starts[1:] - ends[:-1]) // 3)]
+    earliest = np.maximum(
+        starts - np.r_[LEAD, np.minimum(LEAD, (starts[1:] - ends[:-1]) // 3)], first
+    )
     latest = np.minimum(ends + TAIL, np.r_[earliest[1:], last])
+    # Sound that runs on and on past the span is not part of a word.
+    if starts[0] < start - OVERHANG:
+        starts[0] = earliest[0] = start
+    if ends[-1] > end + OVERHANG:
+        ends[-1] = latest[-1] = end
+
     heard = frames[faint]
-    onsets = np.minimum(starts, heard[np.searchsorted(heard, earliest)])
-    offsets = np.maximum(ends, heard[np.searchsorted(heard, latest) - 1] + 1)
+    onsets = heard[np.searchsorted(heard, earliest)] - RISE * masked[starts - first]
+    offsets = heard[np.searchsorted(heard, latest) - 1] + 1 + DECAY * masked[ends - 1 - first]
+    onsets = onsets.clip(earliest, starts).astype(np.int64)
+    offsets = offsets.clip(ends, latest).astype(np.int64)
     depths = (peak - level)[starts[0] - first : ends[-1] - first]
     return Phrases(starts, ends, onsets, offsets, depths)
+
+
+def without_spikes(values: Floats) -> Floats:
+    """The median of each value and its two neighbours."""
+    before, after = np.r_[values[0], values[:-1]], np.r_[values[1:], values[-1]]
+    return np.asarray(values.clip(np.minimum(before, after), np.maximum(before, after)))
 
 
 def _peaks(level: Floats) -> Floats:
