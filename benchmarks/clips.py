@@ -15,7 +15,7 @@ from pathlib import Path
 from speed import ENCODINGS, FFMPEG, HOUR, SMD, measure
 
 JOB_HOURS = 100_000
-SPEECH_CORPUS = ["--label", "speech", "--sample-rate", "16000", "--channel", "0"]
+SPEECH_CORPUS = ["-p", "asr"]
 
 
 def manifest() -> list[dict]:

@@ -2,8 +2,8 @@
 
     python -m training.pause_weights WORK
 
-Also prints each source's average precision, by pause length alone and by weights that were fitted
-on the other sources.
+Also prints each source's average precision, by pause length alone and by all cues, with weights
+that were fitted on the other sources.
 """
 
 import json
@@ -19,7 +19,7 @@ from smd_core.api import taped
 from smd_core.corpus.phrases import find_phrases
 from smd_core.corpus.prosody import cues
 from smd_core.engine.levels import FRAME_RATE
-from training.sentences import Marks
+from training.sentences import SOURCES, Marks
 
 SHORTEST = 12  # frames; shorter gaps are mostly inside words, where the marks cannot place them
 
@@ -42,6 +42,8 @@ def examples(work: Path) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]
     for path in sorted(work.glob("sentences/*/*.json")):
         with taped(path.with_suffix(".flac"), model, spans=()) as (timeline, tape):
             phrases = find_phrases(timeline.levels, 0, len(timeline.levels))
+            if not len(phrases.pauses):
+                continue
             found = cues(phrases, tape)
         times = phrases.ends[:-1] / FRAME_RATE, phrases.starts[1:] / FRAME_RATE
         values = truth(*times, json.loads(path.read_text(encoding="utf-8")))
@@ -54,20 +56,26 @@ def examples(work: Path) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]
 
 
 def fit(rows: np.ndarray, truths: np.ndarray, sources: np.ndarray) -> np.ndarray:
-    """A source counts by the square root of its size."""
-    _, index, counts = np.unique(sources, return_inverse=True, return_counts=True)
-    weights = counts[index] ** -0.5
-    regression = LogisticRegression(fit_intercept=False)
-    return regression.fit(rows, truths, sample_weight=weights / weights.mean()).coef_[0]
+    """The mean of a regression for each kind of talk, so that no kind wins by its size.
+
+    Each source has its own intercept, since they differ in how often they mark an end.
+    """
+    kinds = np.array([SOURCES[source]["kind"] for source in sources])
+    rows_with_sources = np.c_[rows, sources[:, None] == np.unique(sources)]
+    weights = [
+        LogisticRegression().fit(rows_with_sources[kinds == kind], truths[kinds == kind]).coef_[0]
+        for kind in np.unique(kinds)
+    ]
+    return np.mean(weights, axis=0)[: rows.shape[1]]
 
 
 def main(work: Path) -> None:
     names, rows, truths, sources = examples(work)
     print("| Source | Pauses | Sentence ends | By length | By all cues |\n|---|---|---|---|---|")
+    lengths = rows[:, [names.index("length"), names.index("lesser_part")]]
     for source in np.unique(sources):
         own = sources == source
-        held_out = rows[own] @ fit(rows[~own], truths[~own], sources[~own])
-        scores = rows[own, names.index("length")], held_out
+        scores = (one[own] @ fit(one[~own], truths[~own], sources[~own]) for one in (lengths, rows))
         plain, fitted = (average_precision_score(truths[own], score) for score in scores)
         print(f"| {source} | {own.sum()} | {truths[own].sum():.0f} | {plain:.2f} | {fitted:.2f} |")
     print("WEIGHTS =", dict(zip(names, fit(rows, truths, sources).round(2).tolist(), strict=True)))

@@ -4,6 +4,7 @@
 
 Writes WORK/sentences/SOURCE/NAME.flac and NAME.json. The JSON lists stretches of time: `ends`
 each hold the end of a sentence, and in `unsure` ones a sentence may end anywhere.
+Needs `pip install torch transformers faster-whisper`, and downloads openai/whisper-base.
 """
 
 import csv
@@ -21,6 +22,9 @@ import yaml
 from training.audio import RATE, Samples, decode
 from training.sources import Source, check_out
 
+SOURCES: dict[str, Source] = yaml.safe_load(
+    Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
+)
 UTTERANCES = "cldf/utterances.csv"
 SLACK = 0.2  # seconds by which an utterance's end may miss its pause
 FINAL = re.compile(r"""[.?!]["'’”)]*$""")
@@ -86,6 +90,5 @@ def gather(name: str, source: Source, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    sources = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
-    for name, source in sources.items():
+    for name, source in SOURCES.items():
         gather(name, source, Path(sys.argv[1]))

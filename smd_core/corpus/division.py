@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from smd_core.audio.blocks import Floats
 
 # Costs, on the scale of a cut inside a sentence, which is about 1.
-SHORT = 0.6  # a clip of no length, falling to nothing at a third of the maximum
+SHORT = 1.5  # a clip of no length, falling to nothing at a third of the maximum
 UNPADDED = 0.1  # a clip that has no room for its padding
 BLIND = 3.0  # a cut that is placed by the lengths alone
 LOST = 1.0  # each millisecond that is in no clip
@@ -55,7 +55,7 @@ def divide(
         first, last = firsts[place], min(lasts[place], place)
         if first < last:
             lengths = stops[place] - resumes[first:last]
-            totals = best[first:last] + SHORT * np.maximum(0, 1 - 3 * lengths / longest)
+            totals = best[first:last] + SHORT * np.maximum(0, 1 - 3 * lengths / longest) ** 2
             totals += UNPADDED * (lengths > longest - 2 * pad)
             choice = int(totals.argmin())
             if totals[choice] <= lost:

@@ -11,10 +11,9 @@ from smd_core.engine.levels import FRAME_RATE
 
 FRAME = 1000 // FRAME_RATE
 
-# A cut in a pause costs CUT less the probability that a sentence ends there, so a likely end pays.
-CUT = 0.5
+# A cut in a pause costs from -1, where a sentence surely ends, to 1.
 CLOSURE, CLOSURE_FRAMES = 0.5, 10  # more in a gap so short that it may lie inside a word
-DIP = 1.0  # a cut outside any pause costs from this to 1 more, by how loud it is
+DIP = 1.5  # a cut outside any pause costs from this to 1 more, by how loud it is
 DIP_FRAMES = 50  # one such cut is offered in each stretch of this length
 
 # Half the weight is on a dip itself, and half on its surroundings.
@@ -34,13 +33,24 @@ def find_pauses(phrases: Phrases, tape: Tape | None, longest: float) -> Pauses:
     Without a `tape`, the voice's pitch is not heard.
     """
     stops, resumes = gaps(phrases)
-    frames = phrases.pauses
-    costs = CUT - sentence_ends(phrases, tape) + CLOSURE * np.exp(-frames / CLOSURE_FRAMES)
+    costs = _costs(phrases, tape, longest) if len(stops) else np.zeros(0)
     dips, loudness = _dips(phrases, int(np.clip(longest / FRAME / 4, 1, DIP_FRAMES)))
     stops, resumes = np.r_[stops, dips * FRAME], np.r_[resumes, dips * FRAME]
     order = np.argsort(stops, kind="stable")
     # Rounding keeps the last bits of a float from settling a tie.
     return Pauses(stops[order], resumes[order], np.r_[costs, DIP + loudness][order].round(3))
+
+
+def _costs(phrases: Phrases, tape: Tape | None, longest: float) -> Floats:
+    """A slow reader's comma outlasts a quick talker's full stop, so pauses compete within a span.
+
+    As many of the best pay for their cut as clips of `longest` ms would need.
+    """
+    odds = sentence_ends(phrases, tape)
+    needed = len(phrases.depths) * FRAME / longest - 1
+    bar = np.interp(needed - 0.5, range(len(odds)), np.sort(odds)[::-1])
+    closures = CLOSURE * np.exp(-phrases.pauses / CLOSURE_FRAMES)
+    return np.asarray(np.tanh((bar - odds) / 2) + closures)
 
 
 def _dips(phrases: Phrases, step: int) -> tuple[Integers, Floats]:
