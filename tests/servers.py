@@ -2,7 +2,11 @@
 
 import logging
 import os
+import socket
+import threading
 import uuid
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -49,3 +53,40 @@ def bucket(s3):
     name = f"test-{uuid.uuid4().hex}"
     s3.create_bucket(Bucket=name)
     return name
+
+
+class Relay:
+    """Stands before the S3 server, and cuts the next `drops` long answers or uploads short."""
+
+    def __init__(self, endpoint):
+        self._target = urlsplit(endpoint).hostname, urlsplit(endpoint).port
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.requests, self.drops = [], 0
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                ends = self.listener.accept()[0], socket.create_connection(self._target)
+                for pair in ends, ends[::-1]:
+                    threading.Thread(target=self._pass_on, args=pair, daemon=True).start()
+
+    def _pass_on(self, source, target):
+        passed = 0
+        with source, suppress(OSError):
+            while data := source.recv(4096):
+                if data.startswith((b"GET ", b"HEAD ")):
+                    self.requests.append(data)
+                if (passed := passed + len(data)) > 50_000 and self.drops:
+                    self.drops -= 1
+                    break
+                target.sendall(data)
+            target.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.fixture
+def relay(s3, s3_endpoint, monkeypatch):
+    relay = Relay(s3_endpoint)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{relay.listener.getsockname()[1]}")
+    with relay.listener:
+        yield relay

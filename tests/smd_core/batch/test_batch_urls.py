@@ -5,13 +5,11 @@ import os
 import random
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from pathlib import PurePosixPath
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -297,43 +295,6 @@ def test_a_source_that_changes_while_it_is_read_fails(shop, web):
     assert not leftovers(shop) and not list((shop.root / "out").rglob("*.flac"))
 
 
-class Relay:
-    """Stands before the S3 server, and cuts the next `drops` long answers short."""
-
-    def __init__(self, endpoint):
-        self._target = urlsplit(endpoint).hostname, urlsplit(endpoint).port
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.requests, self.drops = [], 0
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                ends = self.listener.accept()[0], socket.create_connection(self._target)
-                for pair in ends, ends[::-1]:
-                    threading.Thread(target=self._pass_on, args=pair, daemon=True).start()
-
-    def _pass_on(self, source, target):
-        passed = 0
-        with source, suppress(OSError):
-            while data := source.recv(4096):
-                if data.startswith((b"GET ", b"HEAD ")):
-                    self.requests.append(data)
-                if (passed := passed + len(data)) > 50_000 and self.drops:
-                    self.drops -= 1
-                    break
-                target.sendall(data)
-            target.shutdown(socket.SHUT_RDWR)
-
-
-@pytest.fixture
-def relay(s3, s3_endpoint, monkeypatch):
-    relay = Relay(s3_endpoint)
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{relay.listener.getsockname()[1]}")
-    with relay.listener:
-        yield relay
-
-
 def test_dropped_connections_to_a_bucket_are_tried_again(shop, s3, bucket, relay):
     shop.record("in/a.wav")
     upload(shop, s3, bucket)
@@ -395,6 +356,19 @@ def test_offsets_point_into_urls(shop, web):
         np.testing.assert_array_equal(there.samples(), here.samples())
     with pytest.warns(smd.SmdWarning, match=f"need their own access to {url}$"):
         clips(shop, f"{url}?token=1", "signed", layout="offsets")
+
+
+@pytest.mark.parametrize("layout", ["files", "webdataset"])
+def test_an_export_downloads_each_source_of_offsets_once(shop, web, layout):
+    shop.record("in/a.wav", "in/b.wav")
+    for source, name in (f"{web.url}/", "remote"), (shop.root / "in", "local"):
+        clips(shop, source, name, layout="offsets")
+    web.downloads()
+    for name in "remote", "local":
+        smd.Corpus(shop.root / name).export(shop.root / f"{name}-out", layout=layout)
+        (shop.root / f"{name}-out/.smd-export.json").unlink()
+    assert web.downloads() == ["/a.wav", "/b.wav"]
+    assert shop.files("remote-out") == shop.files("local-out")
 
 
 def test_one_url_is_segmented_like_its_copy(shop, web, monkeypatch):

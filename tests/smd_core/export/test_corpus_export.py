@@ -37,6 +37,12 @@ def members(folder):
     return found
 
 
+def objects(s3, bucket):
+    """The bytes of each object below v1/."""
+    keys = [entry["Key"] for entry in s3.list_objects_v2(Bucket=bucket)["Contents"]]
+    return {key[3:]: s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys}
+
+
 def kill_an_export(corpus, out, layout, tmp_path):
     words = ["-o", out, "--layout", layout, "--split", SMALL["split"], "--shard-size", "0.03"]
     command = [sys.executable, "-c", KILLED, "corpus", "export", corpus.folder, *words]
@@ -114,9 +120,15 @@ def test_a_killed_upload_resumes(make_corpus, layout, s3, bucket, contents, read
     corpus.export(out, layout=layout, **SMALL)
     assert 35 < len(reads) < 60
     corpus.export(tmp_path / "whole", layout=layout, **SMALL)
-    keys = [entry["Key"] for entry in s3.list_objects_v2(Bucket=bucket)["Contents"]]
-    stored = {key[3:]: s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys}
-    assert stored == contents(tmp_path / "whole")
+    assert objects(s3, bucket) == contents(tmp_path / "whole")
+
+
+def test_dropped_uploads_are_tried_again(make_corpus, s3, bucket, relay, contents, tmp_path):
+    corpus, relay.drops = make_corpus(), 2
+    corpus.export(f"s3://{bucket}/v1", layout="webdataset")
+    corpus.export(tmp_path / "whole", layout="webdataset")
+    assert relay.drops == 0
+    assert objects(s3, bucket) == contents(tmp_path / "whole")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
