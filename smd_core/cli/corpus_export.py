@@ -13,11 +13,15 @@ from smd_core.cli.parameters import corpus_argument, plugin_option
 @click.command("export")
 @corpus_argument
 @click.option("-o", "--output", "out", required=True, metavar="OUT", help="A new folder or a URL.")
-@click.option("--keep", metavar="CONDITION", help='Export the clips that meet it: "snr >= 20".')
+@click.option(
+    "--keep",
+    metavar="CONDITION",
+    help='Export only the clips that meet this SQL condition, such as "snr >= 20".',
+)
 @click.option(
     "--split",
     metavar="NAME=SHARE,...",
-    help="Divide the recordings, by hours: train=0.98,dev=0.01,test=0.01.",
+    help="Give each split this share of the hours, such as train=0.98,dev=0.01,test=0.01.",
 )
 @click.option(
     "--layout",
@@ -30,17 +34,20 @@ from smd_core.cli.parameters import corpus_argument, plugin_option
     "manifests",
     multiple=True,
     metavar="KIND",
-    help="With files, also write kaldi, lhotse, nemo or audiofolder; may be repeated.",
+    help="With --layout files, also write this manifest: kaldi, lhotse, nemo or audiofolder; "
+    "may be repeated.",
 )
-@click.option("--seed", default=0, metavar="N", help="Shuffle the shards by it.  [default: 0]")
 @click.option(
-    "--shard-size", default=500.0, metavar="MB", help="Fill shards up to it.  [default: 500]"
+    "--seed", default=0, metavar="N", help="The seed for shuffling clips into shards.  [default: 0]"
+)
+@click.option(
+    "--shard-size", default=500.0, metavar="MB", help="The largest size of a shard.  [default: 500]"
 )
 @plugin_option
 def export(folder: Path, out: str, plugins: tuple[str, ...], **options: Any) -> None:
     """Write a copy to train on or publish, with a dataset card.
 
-    OUT may be a URL such as s3://bucket/v1. Run the same command again to resume.
+    DIR is the corpus. OUT may be a URL such as s3://bucket/v1. To resume, run the command again.
     """
     from smd_core.corpus.stats_text import totals_table
 

@@ -11,7 +11,11 @@ from smd_core.cli.parameters import corpus_argument
 
 @click.command("stats")
 @corpus_argument
-@click.option("--keep", metavar="CONDITION", help='Count only the clips that meet it: "snr >= 20".')
+@click.option(
+    "--keep",
+    metavar="CONDITION",
+    help='Count only the clips that meet this SQL condition, such as "snr >= 20".',
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def stats(folder: Path, keep: str | None, as_json: bool) -> None:
     """Show hours, clips and speakers by label, and each measure's spread."""

@@ -17,6 +17,7 @@ from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
     "--folds",
     type=click.IntRange(min=2),
     default=5,
+    metavar="N",
     show_default=True,
     help="Split the recordings into this many parts.",
 )
@@ -24,6 +25,7 @@ from smd_core.cli.parameters import data_argument, jobs_option, pipeline_options
     "--repeats",
     type=click.IntRange(min=1),
     default=1,
+    metavar="N",
     show_default=True,
     help="Repeat with this many random splits.",
 )

@@ -28,7 +28,7 @@ set_option = click.option(
     multiple=True,
     metavar="PLUGIN.OPTION=VALUE",
     callback=lambda context, option, texts: dict(map(_override, texts)),
-    help="Set one option, such as viterbi.switch_cost=4; may be repeated.",
+    help="Set one of the options that `smd plugins PLUGIN` lists; may be repeated.",
 )
 channel_option = click.option(
     "--channel",
