@@ -16,7 +16,7 @@ from smd_core.corpus.request import Request
 from smd_core.corpus.run import Run
 from smd_core.corpus.store import Store, dropped_from
 from smd_core.files import require_local
-from smd_core.pipeline.clip_options import Choice, Layout
+from smd_core.pipeline.clip_options import Choice, Layout, as_list
 from smd_core.pipeline.loader import PipelineLike
 from smd_core.pipeline.model import Model
 from smd_core.registry import Plugins, as_registry
@@ -143,7 +143,7 @@ def export_clips(
     """
     require_local(folder)
     options = {
-        "labels": _listed(labels),
+        "labels": as_list(labels) or None,
         "min_duration": min_duration,
         "max_duration": max_duration,
         "max_pause": max_pause,
@@ -158,9 +158,9 @@ def export_clips(
         "loudness": loudness,
         "audio_format": audio_format,
         "layout": layout,
-        "measures": _listed(measures),
+        "measures": as_list(measures) or None,
         "keep": keep,
-        "manifests": _listed(manifests),
+        "manifests": as_list(manifests) or None,
     }
     given = {name: value for name, value in options.items() if value is not None}
     is_loaded = isinstance(pipeline, Model) and not plugins
@@ -173,7 +173,3 @@ def export_clips(
     if batch.failures:
         raise BatchError(batch.failures, export)
     return export
-
-
-def _listed(names: Any) -> list[Any] | None:
-    return [names] if isinstance(names, str | Mapping) else list(names or ()) or None

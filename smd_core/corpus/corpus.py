@@ -26,7 +26,7 @@ from smd_core.corpus.request import Request
 from smd_core.corpus.store import Holding, Store, dropped_from, is_from
 from smd_core.errors import InputError, SmdWarning, UsageError
 from smd_core.files import require_local
-from smd_core.pipeline.clip_options import Choice, as_step
+from smd_core.pipeline.clip_options import Choice, as_list, as_step
 from smd_core.registry import Plugins, as_registry
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Corpus:
         """
         from smd_core.export.exporter import ExportOptions, export
 
-        kinds = [manifests] if isinstance(manifests, str) else list(manifests)
+        kinds = as_list(manifests)
         options = ExportOptions.checked(keep, split, layout, kinds, seed, shard_size, self.registry)
         return export(self, out, options, progress)
 
@@ -121,9 +121,15 @@ class Corpus:
         measures: names, or {name: options}. They run on the present clips and on all later ones.
         set: options for the measures, such as {"whisper.model": "openai/whisper-tiny"}.
         """
-        choices = [measures] if isinstance(measures, str | Mapping) else list(measures)
+        choices = as_list(measures)
         if table is None and not choices:
             raise UsageError("there is nothing to add; give a table, or --measure NAME")
+        names = {as_step(choice).name for choice in choices}
+        if other := next((key for key in set or () if key.rpartition(".")[0] not in names), None):
+            raise UsageError(
+                f"--set {other}: here it takes only options of a measure that --measure names; "
+                "to change the recipe, use smd clips --replace"
+            )
         batch, joined = Batch(jobs=jobs, bar=progress), Joined([], 0, 0, [], [])
         with self._changing(batch) as staging:
             recipe = self._recipe_with(choices, set or {}) if choices else None
@@ -139,7 +145,7 @@ class Corpus:
         ids: those of clips, or of recordings. An id that the corpus never had is refused.
         where: a condition in SQL; with `ids`, a clip must meet both.
         """
-        ids = [ids] if isinstance(ids, str) else list(ids)
+        ids = as_list(ids)
         if not ids and where is None:
             raise UsageError("say what to remove: ids of clips or recordings, or --where CONDITION")
         with self._changing(Batch()) as staging:
@@ -203,8 +209,10 @@ class Corpus:
     def _measure(self, recipe: Recipe, batch: Batch, joined: Joined) -> Joined:
         entries = [entry for entry in self._store.entries() if entry.summary["totals"]]
         jobs = {}
+        names: dict[str, None] = {}
         for entry in entries:
-            if any(choice not in entry.summary["measures"] for choice in recipe.options.measures):
+            if new := [c for c in recipe.options.measures if c not in entry.summary["measures"]]:
+                names |= dict.fromkeys(as_step(choice).name for choice in new)
                 seconds = sum(seconds for _, seconds in entry.summary["totals"].values())
                 one = Recording(Path(entry.name), entry.source, "", round(seconds) + 1, 0)
                 jobs[Job(one, entry.key)] = sum(n for n, _ in entry.summary["totals"].values())
@@ -213,9 +221,8 @@ class Corpus:
         # A corpus of 0.1.0 has no recipe yet. Only smd clips, which sees the sources, writes it.
         if (done or not jobs) and read_recipe(self.folder, self.registry):
             recipe.save(entries, batch.workspace.path)
-        names = [as_step(choice).name for choice in recipe.options.measures] if done else []
         clips = max(joined.clips, sum(jobs[job] for job in done))
-        return joined._replace(columns=[*joined.columns, *names], clips=clips)
+        return joined._replace(columns=[*joined.columns, *(names if done else ())], clips=clips)
 
     def _chosen(self, ids: Sequence[str], entries: Mapping[str, Any]) -> dict[str, set[str]]:
         """Group `ids` by recording. An id that the corpus never had is a `UsageError`."""

@@ -21,6 +21,7 @@ from smd_core.pipeline.clip_options import (
     ClipOptions,
     Layout,
     as_choice,
+    as_list,
     as_step,
 )
 from smd_core.pipeline.loader import PipelineLike, load, shipped_names
@@ -138,11 +139,11 @@ class Request:
             if key in _SECONDS:
                 options[key] = float(value)
             elif key == "labels":
-                options[key] = sorted(set(map(usual_spelling, _several(value)))) or None
+                options[key] = sorted(set(map(usual_spelling, as_list(value)))) or None
             elif key == "manifests":
-                options[key] = sorted({kind.lower() for kind in _several(value)})
+                options[key] = sorted({kind.lower() for kind in as_list(value)})
             elif key == "measures":
-                options[key] = _choices(_steps(_several(value)))
+                options[key] = _choices(_steps(as_list(value)))
             elif key == "audio_format":
                 options[key] = value.lower()
             elif key == "channel" and value != "each":
@@ -277,10 +278,6 @@ def _steps(choices: Iterable[Any]) -> dict[str, Mapping[str, Any]]:
 
 def _choices(steps: Mapping[str, Mapping[str, Any]]) -> list[Any]:
     return [as_choice(Step(*step)) for step in steps.items()]
-
-
-def _several(names: Any) -> Iterable[Any]:
-    return [names] if isinstance(names, str | Mapping) else names
 
 
 def _shown(value: object) -> str:

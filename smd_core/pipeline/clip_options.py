@@ -51,6 +51,11 @@ class ClipOptions:
     manifests: Annotated[str | Sequence[str], "further manifests, such as kaldi"] = ()
 
 
+def as_list(names: Any) -> list[Any]:
+    """An option that takes one name or `Choice`, or several, as a list. None gives an empty one."""
+    return [names] if isinstance(names, str | Mapping) else list(names or ())
+
+
 def as_step(choice: Choice) -> Step:
     if isinstance(choice, str):
         return Step(choice, {})

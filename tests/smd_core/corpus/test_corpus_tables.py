@@ -140,6 +140,21 @@ def test_an_edited_recipe_with_an_unknown_pipeline_is_named(project):
         project.clips(pipeline=None)
 
 
+def test_adding_a_measure_cannot_change_the_recipes_pipeline(project):
+    project.record("in/a.wav")
+    project.clips()
+    recipe = (project.corpus / "recipe.yaml").read_text()
+    with pytest.raises(smd.UsageError, match="only options of a measure"):
+        smd.Corpus(project.corpus).add(measures="snr", set={"viterbi.switch_cost": 9})
+    assert (project.corpus / "recipe.yaml").read_text() == recipe
+
+
+def test_only_the_new_measure_is_reported(project):
+    project.record("in/a.wav")
+    project.clips(measures="snr")
+    assert smd.Corpus(project.corpus).add(measures="clipping", jobs=1).columns == ["clipping"]
+
+
 def test_a_faulty_table_changes_nothing_and_strangers_are_counted(project):
     project.record("in/a.wav")
     first, second = (clip.id for clip in project.clips())
