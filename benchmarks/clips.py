@@ -15,7 +15,15 @@ from pathlib import Path
 from speed import ENCODINGS, FFMPEG, HOUR, SMD, measure
 
 JOB_HOURS = 100_000
-SPEECH_CORPUS = ["-p", "asr"]
+SPEECH_CORPUS = ["-p", "asr", "--manifest", "kaldi", "--manifest", "lhotse", "--manifest", "nemo"]
+PARTS = {
+    "Audio": "speech/*",
+    "Records in `.smd/`": ".smd/**/*",
+    "`manifest.jsonl`": "manifest.jsonl",
+    "Kaldi's manifest": "kaldi/*",
+    "Lhotse's manifest": "lhotse/*",
+    "NeMo's manifest": "nemo.jsonl",
+}
 
 
 def manifest() -> list[dict]:
@@ -66,14 +74,15 @@ def sizing(programmes: list[Path]) -> None:
     cost = measure(SMD, "clips", *as_mp3(programmes), "-o", "out", "-j", 1, *SPEECH_CORPUS)
     hours = sum(truth(programme)[-1][1] for programme in programmes) / HOUR
     clips = manifest()
-    size = sum(path.stat().st_size for path in Path("out").rglob("*") if path.is_file())
     cpu, count, kept = cost.cpu, len(clips), sum(clip["duration"] for clip in clips) / HOUR
     scale = JOB_HOURS / hours
     print(f"| | An hour of input | {JOB_HOURS:,} hours |\n|---|---|---|")
     print(f"| CPU time | {cpu / hours:.1f} s | {cpu * scale / HOUR:.0f} core-hours |")
     print(f"| Speech kept | {kept / hours:.2f} h | {round(kept * scale, -3):,.0f} h |")
     print(f"| Clips | {count / hours:.0f} | {count * scale / 1e6:.0f} million |")
-    print(f"| Disk | {size / hours / 1e6:.0f} MB | {size * scale / 1e12:.1f} TB |")
+    for part, pattern in PARTS.items():
+        size = sum(path.stat().st_size for path in Path("out").glob(pattern) if path.is_file())
+        print(f"| {part} | {size / hours / 1e6:.2f} MB | {size * scale / 1e9:,.0f} GB |")
     print(f"| Memory for each worker | {cost.mib:.0f} MiB | the same |")
 
 

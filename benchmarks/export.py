@@ -16,7 +16,6 @@ import os
 import random
 import shutil
 import sys
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -24,30 +23,36 @@ from speed import SMD, Cost, measure
 
 KEEP = "snr >= 25 AND text IS NOT NULL"
 SPLIT = "train=0.98,dev=0.01,test=0.01"
-CLIPS_A_RECORDING = 140
+CLIPS_A_RECORDING = 125
+PATTERNS = 400  # recordings with values of their own; later ones repeat them under new names
+TINY = f"speech/{'0' * 51}.flac"
 SAMPLE = Path(__file__).resolve().parent.parent / "examples" / "sample.opus"
 
 
-def rows(count: int) -> Iterator[dict]:
-    """Rows with three measures, a speaker and a transcript."""
-    rng = random.Random(0)
-    for index in range(count):
-        episode, place = divmod(index, CLIPS_A_RECORDING)
-        if not place:
-            digest = hashlib.sha256(b"%d" % episode).hexdigest()[:16]
-            recording, end = f"episode_{episode:06}_{digest}", 0
+@cache
+def pattern(number: int) -> list[dict]:
+    """The rows of a recording named @, with three measures, a speaker and a transcript."""
+    rng, rows, end = random.Random(number), [], 0
+    for place in range(CLIPS_A_RECORDING):
         start, end = end, end + rng.randint(3, 20)
-        id = f"{recording}-{start * 1000:09}-{end * 1000:09}"
-        yield {
-            "id": id, "path": f"speech/{id}.flac", "source": f"/data/show/episode {episode}.mp3",
-            "recording": recording, "start": float(start), "end": float(end),
+        id = f"@-{start * 1000:09}-{end * 1000:09}"
+        rows.append({
+            "id": id, "path": f"speech/{id}.flac", "source": "/data/@.mp3",
+            "recording": "@", "start": float(start), "end": float(end),
             "duration": float(end - start), "label": "speech",
             "confidence": round(rng.uniform(0.5, 1), 3), "level": round(rng.gauss(-25, 4), 2),
             "chapter": None, "sample_rate": 16000, "channels": 1, "frames": (end - start) * 16000,
-            "bits": 16, "track": None, "channel": None, "speaker": f"{recording}-{place % 3}",
+            "bits": 16, "track": None, "channel": None, "speaker": f"@-{place % 3}",
             "snr": round(rng.gauss(28, 9), 1), "bandwidth": rng.choice([4000, 7500, 8000]),
             "music": round(rng.random() ** 6, 3), "text": "some words that were said in this clip",
-        }  # fmt: skip
+        })  # fmt: skip
+    return rows
+
+
+@cache
+def lines(number: int, audio: bool) -> str:
+    rows = (row if audio else row | {"path": TINY} for row in pattern(number))
+    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 @cache
@@ -66,13 +71,13 @@ def corpus(count: int, *, audio: bool) -> Path:
     folder = Path(f"{'corpus' if audio else 'manifest'}-{count}")
     if not (folder / "manifest.jsonl").exists():
         (folder / "speech").mkdir(parents=True, exist_ok=True)
-        tiny = f"speech/{'0' * 51}.flac"
-        (folder / tiny).write_bytes(flac(16))
+        (folder / TINY).write_bytes(flac(16))
         with (folder / "partial").open("w") as manifest:
-            for row in rows(count):
-                if audio:
-                    (folder / row["path"]).write_bytes(flac(row["frames"]))
-                manifest.write(json.dumps(row if audio else row | {"path": tiny}) + "\n")
+            for episode in range(count // CLIPS_A_RECORDING):
+                name = f"episode_{episode:06}_{hashlib.sha256(b'%d' % episode).hexdigest()[:16]}"
+                manifest.write(lines(episode % PATTERNS, audio).replace("@", name))
+                for row in pattern(episode % PATTERNS) if audio else ():
+                    (folder / row["path"].replace("@", name)).write_bytes(flac(row["frames"]))
         (folder / "partial").rename(folder / "manifest.jsonl")
     return folder
 

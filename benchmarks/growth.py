@@ -76,7 +76,8 @@ def main() -> None:
         grown = measure(*command)
         print(
             f"| {clips:,} | {idle.cpu:.2f} s, {idle.cpu / start_up.cpu:.1f} times start-up "
-            f"| {grown.cpu:.1f} s, {grown.mib:.0f} MiB | {scratch.cpu:.0f} s |"
+            f"| {grown.cpu:.1f} s, {grown.mib:.0f} MiB "
+            f"| {scratch.cpu:.0f} s, {scratch.mib:.0f} MiB |"
         )
 
 
