@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import smd_core as smd
 
-_FRAME, _PAUSE_FRAMES = 0.02, 5  # seconds, and how many make the shortest pause
+_FRAME, _PAUSE_FRAMES = 0.02, 3  # seconds, and how many make the gap before a plosive
 _QUIETEST = 3  # per cent of a clip that is taken to hold only noise
 _NOISE_MARGIN = 1.5  # dB by which real noise is, on average, louder than at its quietest
 _SNR_RANGE = (-20.0, 100.0)

@@ -74,10 +74,10 @@ def find_phrases(
         ends[-1] = latest[-1] = end
 
     heard = frames[faint]
-    onsets = heard[np.searchsorted(heard, earliest)] - RISE * masked[starts - first]
-    offsets = heard[np.searchsorted(heard, latest) - 1] + 1 + DECAY * masked[ends - 1 - first]
-    onsets = onsets.clip(earliest, starts).astype(np.int64)
-    offsets = offsets.clip(ends, latest).astype(np.int64)
+    rises = heard[np.searchsorted(heard, earliest)] - RISE * masked[starts - first]
+    decays = heard[np.searchsorted(heard, latest) - 1] + 1 + DECAY * masked[ends - 1 - first]
+    onsets = rises.clip(earliest, starts).astype(np.int64)
+    offsets = decays.clip(ends, latest).astype(np.int64)
     depths = (peak - level)[starts[0] - first : ends[-1] - first]
     return Phrases(starts, ends, onsets, offsets, depths)
 
