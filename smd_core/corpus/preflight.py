@@ -34,7 +34,7 @@ def check_before_work(
     if options.keep and options.keep != before.get("keep"):
         from smd_core.corpus.condition import check, columns_of
 
-        columns = {*OWN_COLUMNS, *RESERVED, *(step.name for step in steps)}
+        columns = {*OWN_COLUMNS, *RESERVED, *recipe.model.registry.all("measure")}
         if columns_of(options.keep) - columns:
             columns.update(_columns_given_by(Measures(steps, recipe.model.registry)))
         check(options.keep, columns)

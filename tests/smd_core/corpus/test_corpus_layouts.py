@@ -112,7 +112,7 @@ def test_keep_drops_clips_and_counts_them_by_reason(project, layout):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"keep": "snrr > 3", "measures": "snr"}, "did you mean 'snr'"),
+        ({"keep": "snrr > 3"}, "did you mean 'snr'"),
         ({"keep": "snr >"}, "in the condition"),
         ({"measures": "snrr"}, "did you mean 'snr'"),
         ({"layout": "tars"}, "did you mean 'tar'"),
