@@ -1,4 +1,4 @@
-"""How likely a sentence is to end at each pause, by its length and by the voice around it."""
+"""How likely a sentence is to end at each pause, by its length and by the voice before it."""
 
 import numpy as np
 
@@ -8,13 +8,7 @@ from smd_core.corpus.phrases import Integers, Phrases, without_spikes
 from smd_core.corpus.pitch import pitches
 
 # A logistic regression on `cues`, from `python -m training.pause_weights`.
-WEIGHTS = {
-    "length": 1.7,
-    "fading": 0.57,
-    "lesser_part": -2.69,
-    "pitch_before": -0.18,
-    "pitch_after": 0.17,
-}
+WEIGHTS = {"length": 1.43, "fading": 0.5, "lesser_part": -2.32, "pitch": -0.21}
 
 _HOP = 3  # frames between pitches
 _DEPTH = 25  # dB under the peaks down to which the voice is followed
@@ -54,8 +48,7 @@ def _pitch_cues(phrases: Phrases, tape: Tape, frames: Integers) -> dict[str, Flo
     return {
         "length": _scaled(np.add.reduceat(pauses, firsts)[whole]),
         "lesser_part": (pauses < np.maximum.reduceat(pauses, firsts)[whole]).astype(float),
-        "pitch_before": ((_mean(pitch, at, -4, 0) - usual) / spread).clip(-2, 2),
-        "pitch_after": ((_mean(pitch, at, 0, 40) - usual) / spread).clip(-2, 2),
+        "pitch": ((_mean(pitch, at, -4, 0) - usual) / spread).clip(-2, 2),
     }
 
 
