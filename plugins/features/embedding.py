@@ -3,18 +3,13 @@
 from typing import Annotated
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 import smd_core as smd
 
+from ..networks import CELL, RATE, TILE_CELLS, frame_spectra
 from .embedding_network import NEWEST, Network, open_network
 
-RATE = 16000
 FRAME = 1024  # long enough to tell a bass note's partials apart
-STEP = 400
-CELL = 4 * STEP
-# What is worked on at once: enough to be quick, and little enough to stay in cache.
-TILE_FRAMES, TILE_CELLS = 64, 400
 
 
 def _context(sample_rate: int, hop: float, network: str) -> tuple[float, float]:
@@ -46,15 +41,5 @@ def _local(halves: Network, chunk: smd.Chunk, start: int, stop: int) -> smd.Floa
 
 
 def power_spectra(samples: smd.Floats) -> smd.Floats:
-    """The network's input: frames by frequencies, with four frames centred in each cell."""
-    margin = (FRAME - STEP) // 2
-    padded = np.pad(samples, (margin, margin + -len(samples) % CELL), mode="reflect")
-    frames = sliding_window_view(padded, FRAME)[::STEP]
-    window = np.hanning(FRAME + 1)[:-1].astype(np.float32)  # periodic: DC stays in bins 0 and 1
-    spectra = np.empty((len(frames), FRAME // 2 + 1), np.float32)
-    for start in range(0, len(frames), TILE_FRAMES):
-        tile = spectra[start : start + TILE_FRAMES]
-        # With a norm, NumPy stays in single precision.
-        np.abs(np.fft.rfft(frames[start : start + TILE_FRAMES] * window, norm="ortho"), out=tile)
-        np.square(tile, out=tile)
-    return spectra
+    """The network's input."""
+    return frame_spectra(samples, FRAME)

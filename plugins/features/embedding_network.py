@@ -6,16 +6,13 @@ Its name ends with its checksum, so a model that names it can never be given ano
 import functools
 import io
 import json
-import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import smd_core as smd
 
-if TYPE_CHECKING:
-    import onnxruntime
+from ..networks import session
 
 SHIPPED = Path(__file__).parent
 SUFFIX = ".network"
@@ -27,14 +24,12 @@ class Network:
     """`reach` says how many cells to each side the "local" and the "wide" half look at."""
 
     def __init__(self, content: bytes) -> None:
-        self._archive = zipfile.ZipFile(io.BytesIO(content))
-        self._sessions: dict[str, onnxruntime.InferenceSession] = {}
-        self.reach: dict[str, int] = json.loads(self._archive.read("reach.json"))
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            self.reach: dict[str, int] = json.loads(archive.read("reach.json"))
+            self._graphs = {half: archive.read(f"{half}.onnx") for half in self.reach}
 
     def run(self, half: str, rows: smd.Floats) -> smd.Floats:
-        if half not in self._sessions:
-            self._sessions[half] = _session(self._archive.read(f"{half}.onnx"))
-        output: smd.Floats = self._sessions[half].run(None, {"input": rows[None]})[0][0]
+        output: smd.Floats = session(self._graphs[half]).run(None, {"input": rows[None]})[0][0]
         return output
 
 
@@ -54,14 +49,3 @@ def open_network(name: str) -> Network:
 
 def checksum(content: bytes) -> str:
     return f"{zlib.crc32(content):08x}"
-
-
-def _session(graph: bytes) -> "onnxruntime.InferenceSession":
-    # Otherwise ONNX Runtime stores a device id and reports its use to Microsoft.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # it would keep memory for every length of input
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
