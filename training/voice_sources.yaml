@@ -75,3 +75,11 @@ poems:
   github: heitorchang/fleursdumal_librivox
   commit: 81961cf355fb139faecbe63d0f244017ee94b86b
   files: ["audio/*_0*.mp3", "audio/*_1[0-4]*.mp3", LibriVox_index.html]
+stories:
+  credit: Multi-CAST Persian, by Shirin Adibifar
+  licence: CC BY 4.0
+  github: Multi-CAST/mcpersian
+  commit: 4e84800521deb3476f7da811b3ee398170b9c0d6
+  speech: ["cldf/media/*_g2-*.mp3", "cldf/media/*_g1-m-*.mp3", "cldf/media/*_g1-f-1*.mp3"]
+  speaker: 'persian_(.*)\.'
+  validation: .

@@ -5,16 +5,21 @@
 writes NAME.flac and NAME.rttm to WORK/talk/KIND. No speaker here is trained on.
 
     slow, quick   conversations, spliced from single speakers and then put in one room
-    alone         one speaker, in that room
+    shows         a host, and guests of whom some say little; each has a microphone or a telephone
+    crowd         a conversation of fifty
+    alone         one speaker in a room; the Berlin EmoDB's actors go from boredom to rage
+    hour          one reader on many days, whose level jumps and who puts on voices
     ami           the annotated excerpts of AMI meetings; those of one meeting series are joined
 """
 
 import re
 import sys
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import parselmouth
 import soundfile
 from numpy.random import Generator
 from scipy import ndimage
@@ -26,7 +31,10 @@ from training.audio import BLOCK, RATE, Samples, gain, rms, save
 from training.voice_audio import download, join
 
 USUAL_TURN = {"slow": 12.0, "quick": 4.0}  # seconds
-CASTS = (2, 2, 3, 4, 6, 9)  # speakers in a conversation
+CASTS = (2, 3, 5)  # speakers in a conversation
+POOLS = ("poems", "stories", "librispeech", "speechocean", "gcompris", "emodb")
+# The voices that the reader puts on: a factor for the formants, and semitones for the pitch.
+ROLES = ((1.04, 4), (0.96, -3), (1.0, 6), (1.02, -2))
 
 
 def gather_poets(work: Path) -> None:
@@ -44,7 +52,8 @@ def gather_poets(work: Path) -> None:
 class Speaker:
     """Hands out a file's speech from a random place on, and never the same twice."""
 
-    def __init__(self, path: Path, random: Generator) -> None:
+    def __init__(self, path: Path, share: float, random: Generator) -> None:
+        self.share = share
         self.name = f"{path.parent.name}-{path.stem}"
         start = random.integers(max(1, soundfile.info(path).frames - 300 * RATE))
         samples = soundfile.read(path, 300 * RATE, start, dtype="float32")[0]
@@ -60,18 +69,16 @@ class Speaker:
 
 
 def converse(
-    paths: list[Path], usual_turn: float, seconds: float, random: Generator
+    speakers: list[Speaker], usual_turn: float, seconds: float, random: Generator
 ) -> tuple[Samples, list[smd.Span]]:
     """Turns of uneven length and share. Some start early, and some are talked into."""
-    speakers = [Speaker(path, random) for path in paths]
-    shares = dict(zip(speakers, random.dirichlet([2] * len(speakers)), strict=True))
     samples, turns = np.zeros(int((seconds + 90) * RATE), np.float32), []
 
     def speak(start: float, length: float, but: Speaker | None) -> Speaker | None:
         able = [one for one in speakers if one is not but and len(one.left) > RATE]
         if not able:
             return None
-        odds = np.array([shares[one] for one in able])
+        odds = np.array([one.share for one in able])
         speaker = able[random.choice(len(able), p=odds / odds.sum())]
         said = speaker.say(length) * gain(random.normal(0, 1.5))
         samples[int(start * RATE) :][: len(said)] += said
@@ -104,26 +111,81 @@ def write(samples: Samples, turns: list[smd.Span], path: Path) -> None:
     smd.Timeline(tuple(turns), path.name).save(path.with_suffix(".rttm"))
 
 
+def held_out(work: Path, pool: str = "*") -> list[Path]:
+    paths = sorted((work / "voices" / "validation").glob(f"{pool}/*.wav"))
+    # GCompris's folders of one language may hold the same speaker.
+    return [path for path in paths if not re.search("-(words|geography)", path.stem)]
+
+
+def cast(pool: list[Path], shares: np.ndarray, random: Generator) -> list[Speaker]:
+    chosen = random.choice(len(pool), len(shares), replace=False)
+    return [Speaker(pool[i], share, random) for i, share in zip(chosen, shares, strict=True)]
+
+
 def write_conversations(work: Path) -> None:
     random = np.random.default_rng(0)
-    everyone = sorted((work / "voices" / "validation").glob("*/*.wav"))
-    # GCompris's folders of one language may hold the same speaker.
-    everyone = [path for path in everyone if not re.search("-(words|geography)", path.stem)]
-    pools = {"all": everyone} | {
-        name: [path for path in everyone if path.parent.name == name]
-        for name in ("poems", "librispeech", "speechocean", "gcompris", "emodb")
-    }
-    for kind, usual_turn in USUAL_TURN.items():
-        for name, pool in pools.items():
-            for number, size in enumerate(size for size in CASTS if size <= len(pool)):
-                cast = [pool[i] for i in random.choice(len(pool), size, replace=False)]
-                samples, turns = converse(cast, usual_turn, 100 * size, random)
-                write(in_a_room(samples, random), turns, work / "talk" / kind / f"{name}{number}")
-    for path in everyone:
-        if soundfile.info(path).duration > 100:
-            samples, name = soundfile.read(path, dtype="float32")[0], path.parent.name + path.stem
-            turns = [smd.Span(0, len(samples) / RATE, name)]
-            write(in_a_room(samples, random), turns, work / "talk" / "alone" / name)
+    for (kind, usual_turn), name, size in product(USUAL_TURN.items(), POOLS, CASTS):
+        if size <= len(pool := held_out(work, name)):
+            speakers = cast(pool, random.dirichlet([2] * size), random)
+            samples, turns = converse(speakers, usual_turn, 70 * size, random)
+            write(in_a_room(samples, random), turns, work / "talk" / kind / f"{name}{size}")
+
+
+def write_crowd(work: Path) -> None:
+    random = np.random.default_rng(0)
+    pool = [path for path in held_out(work) if soundfile.info(path).duration > 50]
+    samples, turns = converse(cast(pool, np.ones(50), random), USUAL_TURN["slow"], 3600, random)
+    write(in_a_room(samples, random), turns, work / "talk" / "crowd" / "fifty")
+
+
+def write_shows(work: Path) -> None:
+    random = np.random.default_rng(0)
+    hosts = [path for path in held_out(work, "poems") if soundfile.info(path).duration > 300]
+    guests = held_out(work, "stories") + held_out(work, "librispeech")
+    for number, size in enumerate((1, 2, 4, 4, 6, 8, 12)):
+        speakers = cast(hosts, np.array([5.0 * size]), random)
+        speakers += cast(guests, random.lognormal(0.5, 0.8, size), random)
+        for guest in speakers[1:]:
+            line = effects.band(random) if random.random() < 0.3 else effects.colour(random, 2)
+            guest.left = effects.filtered(guest.left, line)
+            guest.left /= rms(guest.left)
+        samples, turns = converse(speakers, 8, 300 + 25 * size, random)
+        aired = effects.broadcast(samples + random.normal(0, 0.003, len(samples)), random)
+        write(aired, turns, work / "talk" / "shows" / f"show{number}")
+
+
+def write_alone(samples: Samples, path: Path) -> None:
+    write(samples, [smd.Span(0, len(samples) / RATE, path.name)], path)
+
+
+def write_monologues(work: Path) -> None:
+    random = np.random.default_rng(0)
+    for path in held_out(work):
+        if soundfile.info(path).duration > 120:
+            samples = soundfile.read(path, 400 * RATE, dtype="float32")[0]
+            name = f"{path.parent.name}-{path.stem}"
+            write_alone(in_a_room(samples, random), work / "talk" / "alone" / name)
+
+
+def acted(samples: Samples, formants: float, semitones: float) -> Samples:
+    sound = parselmouth.Sound(samples, RATE)
+    pitch = parselmouth.praat.call(sound.to_pitch(), "Get quantile", 0, 0, 0.5, "Hertz")
+    pitch = np.nan_to_num(pitch) * 2 ** (semitones / 12)
+    role = parselmouth.praat.call(sound, "Change gender", 75, 600, formants, pitch, 1.3, 1)
+    return np.asarray(role.values[0], np.float32)
+
+
+def write_hour(work: Path) -> None:
+    """Every eighth passage is acted, and the level moves by up to 24 dB every five minutes."""
+    random = np.random.default_rng(0)
+    reader = max(held_out(work, "poems"), key=lambda path: path.stat().st_size)
+    samples = np.resize(soundfile.read(reader, dtype="float32")[0], 3600 * RATE)
+    passages = np.split(samples, 600)
+    for number in np.flatnonzero(random.random(600) < 1 / 8):
+        passages[number] = acted(passages[number], *random.choice(ROLES))
+    gains = np.repeat([gain(random.uniform(-24, 0)) for _ in range(12)], 50).tolist()
+    passages = [passage * factor for passage, factor in zip(passages, gains, strict=True)]
+    write_alone(np.concatenate(passages), work / "talk" / "hour" / "reader")
 
 
 def write_meetings(work: Path) -> None:
@@ -146,5 +208,6 @@ def write_meetings(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    for step in (gather_poets, write_conversations, write_meetings):
+    spliced = write_conversations, write_crowd, write_shows, write_monologues, write_hour
+    for step in (gather_poets, *spliced, write_meetings):
         step(Path(sys.argv[1]).resolve())
