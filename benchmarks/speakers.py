@@ -34,7 +34,14 @@ def growth(talk: Path) -> None:
     rows, costs = [], []
     for hours in (1, 10):
         if not (path := Path(f"crowd{hours}.wav")).exists():
-            crowd = ["-stream_loop", "-1", "-i", talk / "crowd" / "fifty.flac", "-t", f"{hours}:0:0"]
+            crowd = [
+                "-stream_loop",
+                "-1",
+                "-i",
+                talk / "crowd" / "fifty.flac",
+                "-t",
+                f"{hours}:0:0",
+            ]
             subprocess.run([*FFMPEG, *crowd, *ENCODINGS["wav"], "partial.wav"], check=True)
             Path("partial.wav").rename(path)
         costs.append(measure(SMD, "clips", path, "-o", "out", "-j", 1, "--speakers=auto", *CLIPS))

@@ -6,6 +6,7 @@ writes NAME.flac and NAME.rttm to WORK/talk/KIND. No speaker here is trained on.
 
     slow, quick   conversations, spliced from single speakers and then put in one room
     shows         a host, and guests of whom some say little; each has a microphone or a telephone
+    panels        long conversations in one radio studio
     crowd         a conversation of fifty
     alone         one speaker in a room; the Berlin EmoDB's actors go from boredom to rage
     hour          one reader on many days, whose level jumps and who puts on voices
@@ -27,7 +28,7 @@ from scipy import ndimage
 import smd_core as smd
 from smd_core.speakers import read_turns
 from training import effects
-from training.audio import BLOCK, RATE, Samples, gain, rms, save
+from training.audio import BLOCK, RATE, Samples, gain, rms, room_tone, save, sounding
 from training.voice_audio import download, join
 
 USUAL_TURN = {"slow": 12.0, "quick": 4.0}  # seconds
@@ -49,6 +50,23 @@ def gather_poets(work: Path) -> None:
         save(join(paths, 3600), work / "voices" / "validation" / "poems" / f"{reader}.wav")
 
 
+def phrase(samples: Samples, seconds: float) -> list[Samples]:
+    """The samples up to a quiet moment after about so many seconds, and the rest."""
+    ahead = samples[: min(len(samples), int(1.3 * seconds * RATE)) // BLOCK * BLOCK]
+    levels = ndimage.uniform_filter1d(ahead.reshape(-1, BLOCK).var(axis=1), 10)
+    least = len(levels) // 2
+    return np.split(samples, [(least + levels[least:].argmin() + 1) * BLOCK])
+
+
+def with_pauses(samples: Samples, random: Generator) -> Samples:
+    """The gathered speech has only short pauses; talk has longer ones."""
+    pieces = []
+    while len(samples) > 8 * RATE:
+        said, samples = phrase(samples, 6)
+        pieces += [said, room_tone(said, int(random.uniform(0.1, 0.9) * RATE), random)]
+    return np.concatenate([*pieces, samples])
+
+
 class Speaker:
     """Hands out a file's speech from a random place on, and never the same twice."""
 
@@ -57,15 +75,11 @@ class Speaker:
         self.name = f"{path.parent.name}-{path.stem}"
         start = random.integers(max(1, soundfile.info(path).frames - 300 * RATE))
         samples = soundfile.read(path, 300 * RATE, start, dtype="float32")[0]
-        self.left = samples / rms(samples) * gain(random.normal(0, 2))
+        self.left = with_pauses(samples / rms(samples), random) * gain(random.normal(0, 2))
 
     def say(self, seconds: float) -> Samples:
-        """About so many seconds, up to a quiet moment."""
-        ahead = self.left[: int(1.3 * seconds * RATE) // BLOCK * BLOCK]
-        levels = ndimage.uniform_filter1d(ahead.reshape(-1, BLOCK).var(axis=1), 10)
-        least = len(levels) // 2
-        said, self.left = np.split(self.left, [(least + levels[least:].argmin() + 1) * BLOCK])
-        return said
+        said, self.left = phrase(self.left, seconds)
+        return said[slice(*sounding(said))]
 
 
 def converse(
@@ -104,6 +118,11 @@ def in_a_room(samples: Samples, random: Generator) -> Samples:
     if random.random() < 0.15:
         samples = effects.filtered(samples, effects.band(random))
     return effects.compress(samples, random) if random.random() < 0.3 else samples
+
+
+def aired(samples: Samples, random: Generator) -> Samples:
+    hiss = random.standard_normal(len(samples), np.float32) * (rms(samples) * gain(-50))
+    return effects.broadcast(samples + hiss, random)
 
 
 def write(samples: Samples, turns: list[smd.Span], path: Path) -> None:
@@ -150,8 +169,16 @@ def write_shows(work: Path) -> None:
             guest.left = effects.filtered(guest.left, line)
             guest.left /= rms(guest.left)
         samples, turns = converse(speakers, 8, 300 + 25 * size, random)
-        aired = effects.broadcast(samples + random.normal(0, 0.003, len(samples)), random)
-        write(aired, turns, work / "talk" / "shows" / f"show{number}")
+        write(aired(samples, random), turns, work / "talk" / "shows" / f"show{number}")
+
+
+def write_panels(work: Path) -> None:
+    random = np.random.default_rng(0)
+    for pool, size in (("poems", 4), ("stories", 7), ("librispeech", 8)):
+        speakers = cast(held_out(work, pool), random.dirichlet([1] * size), random)
+        samples, turns = converse(speakers, 6, 800, random)
+        samples = aired(effects.reverberate(samples, random, 0.3, wet=-6), random)
+        write(samples, turns, work / "talk" / "panels" / pool)
 
 
 def write_alone(samples: Samples, path: Path) -> None:
@@ -208,6 +235,6 @@ def write_meetings(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    spliced = write_conversations, write_crowd, write_shows, write_monologues, write_hour
-    for step in (gather_poets, *spliced, write_meetings):
+    spliced = write_conversations, write_crowd, write_shows, write_panels
+    for step in (gather_poets, *spliced, write_monologues, write_hour, write_meetings):
         step(Path(sys.argv[1]).resolve())

@@ -10,15 +10,16 @@ import numpy as np
 
 import smd_core as smd
 
-from .voiceprints import CELL_RATE, Heard, adapt, listen
-from .voices import Indices, Voices, link, unit
+from .voiceprints import CELL_RATE, Heard, adapt, listen, mute_pauses
+from .voices import Guesses, Indices, Voices, link, unit
 
 PART = 3000  # cells of speech whose voices are found at once
 WINDOW = 20  # cells in each first guess at a voice
-ALIKE = 0.88  # the likeness from which guesses are joined; linking is less strict
-SWITCH, SWITCH_IN_PAUSE = 1.6, 0.5  # what a change of speaker costs, in cells that fit well
+WORTH, ROUNDS = 30, 2  # the cells that a guess needs, and how often guesses are refined
+SWITCH, SWITCH_IN_PAUSE = 1.1, 0.7  # what a change of speaker costs, in cells that fit well
+EAGER = 0.65  # the share of those costs that guesses pay
 STRANGER = 0.2  # cells that fit no voice better than this are nobody's
-OVERLAP, OVERLAP_CELLS = 0.55, 7  # the mean probability that counts as overlap, and over how long
+OVERLAP, OVERLAP_CELLS = 0.7, 7  # the mean probability that counts as overlap, and over how long
 NOBODY = -1
 
 
@@ -28,6 +29,8 @@ def auto(tape: smd.Tape, timeline: smd.Timeline) -> Iterator[smd.Span]:
     if not len(cells):
         return
     parts = [listen(tape, part) for part in np.array_split(cells, -(-len(cells) // PART))]
+    for part in parts:
+        mute_pauses(part, timeline.levels)
     adapt(parts)
     voices = link(map(_voices, parts))
     who, second = np.hstack([_speakers(part, voices) for part in parts])
@@ -48,9 +51,12 @@ def _speech_cells(timeline: smd.Timeline, duration: float) -> Indices:
 
 def _voices(part: Heard) -> Voices:
     """More voices than the part has speakers, so that each is one speaker's."""
-    cells = Voices(part.prints, part.weights)
-    guesses = cells.grouped(np.arange(len(part.cells)) // WINDOW).merged(ALIKE)
-    return cells.grouped(best_path(part.prints @ unit(guesses.sums).T, _switch_costs(part)))
+    prints, weights, costs = part.prints, part.weights, EAGER * _switch_costs(part)
+    guesses = Guesses.of(prints, weights, np.arange(len(weights)) // WINDOW).merged()
+    for _ in range(ROUNDS):
+        who = best_path(prints @ unit(guesses.at_least(WORTH).sums).T, costs)
+        guesses = Guesses.of(prints, weights, who)
+    return Voices.of(prints, weights, who)
 
 
 def _speakers(part: Heard, voices: Voices) -> Indices:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import smd_core as smd
 
 from ..networks import session
-from .voices import unit
+from .voices import in_blocks, unit
 
 RATE = 16000
 FRAME = 640  # long enough to tell a low voice's partials apart
@@ -21,8 +21,11 @@ REACH = 10  # how many cells to each side the network looks at
 TILE_FRAMES, TILE_CELLS = 64, 400  # what is worked on at once, so that it stays in cache
 WEIGHTS = Path(__file__).with_name("voiceprints.onnx")
 
+AROUND = 25  # the cells to each side that give the levels of speech and background
+ABOVE, BELOW, FADE = 3, 28, 6  # dB: a pause lies this near to the one, or far under the other
 STEADY = 0.8  # the share of neighbouring seconds that are taken to have the same speaker
-CAUTION, CAUTION_SECONDS = 2.0, 100  # how little `adapt` changes, and less for short recordings
+CAUTION, CAUTION_SECONDS = 1.2, 100  # how little `adapt` changes, and less for short recordings
+LIVELY = 1.0  # the squared step between seconds that `adapt` moves a recording towards
 
 
 class Heard(NamedTuple):
@@ -45,29 +48,60 @@ def listen(tape: smd.Tape, cells: NDArray[np.intp]) -> Heard:
     return Heard(cells, prints, weights, (1 + np.tanh(logits / 2)) / 2)
 
 
-def adapt(parts: list[Heard]) -> None:
-    """Damp, in place, the directions in which this recording's voices vary by the second.
+def mute_pauses(part: Heard, levels: NDArray[np.int8]) -> None:
+    """Fade out, in place, the cells whose `levels` (dB for each 10 ms) are those of a pause.
 
+    The network hears a second at a time, so it would take a room's tone for another voice.
+    """
+    cells = np.arange(part.cells[0] - AROUND, part.cells[-1] + AROUND + 1)
+    frames = levels.take(cells[:, None] * 10 + np.arange(10), mode="clip")
+    own = frames.max(axis=1).astype(np.float32)
+    around = sliding_window_view(own, 2 * AROUND + 1)[part.cells - part.cells[0]]
+    speech, background = around.max(axis=1), around.min(axis=1)
+    quiet = np.clip(background + ABOVE, speech - BELOW, speech - 10)
+    gains = ((around[:, AROUND] - quiet) / FADE).clip(0, 1)
+    part.prints[:] *= gains[:, None]
+    part.weights[:] *= gains
+
+
+def adapt(parts: list[Heard]) -> None:
+    """Damp, in place, what does not tell this recording's speakers apart.
+
+    First the directions in which a voice varies by the second. Then the direction that all prints
+    share, which a room or a hum can make so strong that every voice is like every other.
     Afterwards a cell's weight and the length of its print are 1 on average.
     """
-    columns = parts[0].prints.shape[1]
-    scatter, count = np.zeros((columns, columns)), 1
+    weight = np.mean([part.weights.mean() for part in parts]) + 1e-9
     for part in parts:
-        seconds = np.add.reduceat(part.prints, np.arange(0, len(part.cells), CELL_RATE))
-        steps = np.diff(unit(seconds), axis=0)
+        part.weights[:] /= weight
+    scatter, count = _scatter(parts)
+    variances, axes = np.linalg.eigh(scatter)
+    variances = variances / (variances.mean() + 1e-9) + CAUTION * (1 + CAUTION_SECONDS / count)
+    _transform(parts, axes / np.sqrt(variances))
+
+    shared = unit(np.sum([part.prints.sum(axis=0) for part in parts], axis=0))
+    excess = 1 - np.sqrt(np.clip(np.trace(_scatter(parts)[0]) / LIVELY, 0.1, 1))
+    _transform(parts, np.eye(len(shared)) - excess * np.outer(shared, shared))
+
+
+def _scatter(parts: list[Heard]) -> tuple[smd.Floats, int]:
+    """The mean square of the steps between neighbouring seconds of one speaker, and their count."""
+    columns = parts[0].prints.shape[1]
+    scatter, count = np.zeros((columns, columns), np.float32), 1
+    for part in parts:
+        steps = np.diff(unit(in_blocks(part.prints, part.weights, CELL_RATE)), axis=0)
         steps = steps[np.linalg.norm(steps, axis=1).argsort()[: int(STEADY * len(steps))]]
         scatter += steps.T @ steps
         count += len(steps)
-    variances, axes = np.linalg.eigh(scatter)
-    variances = variances / (variances.mean() + 1e-9) + CAUTION * (1 + CAUTION_SECONDS / count)
-    damping = (axes / np.sqrt(variances)).astype(np.float32)
+    return scatter / count, count
+
+
+def _transform(parts: list[Heard], matrix: smd.Floats) -> None:
     for part in parts:
-        part.prints[:] = part.prints @ damping
+        part.prints[:] = part.prints @ matrix.astype(np.float32)
     length = np.mean([np.linalg.norm(part.prints, axis=1).mean() for part in parts]) + 1e-9
-    weight = np.mean([part.weights.mean() for part in parts]) + 1e-9
     for part in parts:
         part.prints[:] /= length
-        part.weights[:] /= weight
 
 
 def _tile(tape: smd.Tape, cells: NDArray[np.intp]) -> list[smd.Floats]:

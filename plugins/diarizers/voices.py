@@ -1,7 +1,9 @@
-"""Finding a recording's voices among sums of voiceprints."""
+"""Finding a recording's voices among its voiceprints. Weights count cells of speech."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +12,15 @@ import smd_core as smd
 
 Indices = NDArray[np.intp]
 
-CHANCE = 10  # cells at which a sum owes as much to what was said as to who said it
-SAME = 0.81  # the likeness from which two voices are one
-LEAST = 40  # cells that make a speaker
-RARE, AKIN = 0.2, 0.55  # a voice is in doubt if it has this share and likeness of another's
-AT_ONCE = 400  # voices that are compared with each other
+CHANCE = 10  # the weight at which a sum owes as much to what was said as to who said it
+ALIKE = 0.93  # the cosine, allowing for chance, from which guesses are joined
+STEP, STEPS = 5, 3  # the weight between a voice's samples, and the steps that each one covers
+# Two voices are one while the log of their separation is under the sum of three terms.
+APART, PER_COSINE, PER_CHANCE = -0.25, 2.0, 7.0
+LEAST = 40  # the weight that makes a speaker
+RARE, MAIN = 0.1, 0.7  # the shares of all speech that make a voice rare, and the main one
+AKIN = 0.4  # the cosine from which a voice may be another's, put on
+AT_ONCE = 300  # voices that are compared with each other
 
 
 def unit(rows: smd.Floats) -> smd.Floats:
@@ -22,52 +28,98 @@ def unit(rows: smd.Floats) -> smd.Floats:
     return scaled
 
 
-class Voices(NamedTuple):
-    """Each voice's sum of voiceprints, and how many cells of speech went into it."""
+def in_blocks(prints: smd.Floats, weights: smd.Floats, weight: float) -> smd.Floats:
+    """The sums of runs of prints that each have about this weight, however long their pauses."""
+    return np.add.reduceat(prints, np.unique(weights.cumsum() // weight, return_index=True)[1])
 
-    sums: smd.Floats
+
+@dataclass(frozen=True)
+class Groups(ABC):
+    """Each field has a row for each group. The rows of two groups add up to those of both."""
+
     weights: smd.Floats
+    sums: smd.Floats
 
-    def pick(self, which: NDArray[np.bool_] | list[int]) -> Self:
-        return type(self)(self.sums[which], self.weights[which])
+    @abstractmethod
+    def sameness(self, index: int) -> smd.Floats:
+        """A score for each group, which is positive if it is one with the group at `index`."""
 
-    def grouped(self, groups: Indices) -> Self:
-        """One voice for each number in `groups`, which has a number for each of these."""
-        members = (np.unique(groups)[:, None] == groups).astype(np.float32)
-        return type(self)(members @ self.sums, members @ self.weights)
+    def pick(self, which: NDArray[np.bool_]) -> Self:
+        return type(self)(*(rows[which] for rows in vars(self).values()))
 
-    def directions(self) -> smd.Floats:
-        """Rows whose products are likenesses.
+    def at_least(self, weight: float) -> Self:
+        """The groups that have this weight, or else the heaviest."""
+        return self.pick(self.weights >= min(weight, self.weights.max()))
 
-        A likeness is a cosine, raised by as much as chance lowers it for so little speech. It does
-        not fall as speech grows, so a long recording gets no more speakers than a short one.
-        """
-        allowance = np.sqrt(1 + CHANCE / np.maximum(self.weights, CHANCE))
-        directions: smd.Floats = unit(self.sums) * allowance[:, None]
-        return directions
-
-    def merged(self, threshold: float) -> Self:
-        """Join the two likest voices until none are as like as `threshold`."""
-        voices = type(self)(self.sums.copy(), self.weights.copy())
-        directions, left = voices.directions(), np.ones(len(self.sums), bool)
-        likeness = directions @ directions.T
-        np.fill_diagonal(likeness, -np.inf)
-        while True:
-            kept, gone = divmod(int(likeness.argmax()), len(left))
-            if likeness[kept, gone] < threshold:
-                return voices.pick(left)
-            voices.sums[kept] += voices.sums[gone]
-            voices.weights[kept] += voices.weights[gone]
+    def merged(self) -> Self:
+        """Join the two groups that score highest, until no two are one."""
+        left = np.ones(len(self.weights), bool)
+        groups = self.pick(left)
+        scores = np.array([groups.sameness(index) for index in range(len(left))])
+        np.fill_diagonal(scores, 0)
+        while scores.max() > 0:
+            kept, gone = divmod(int(scores.argmax()), len(left))
+            for rows in vars(groups).values():
+                rows[kept] += rows[gone]
             left[gone] = False
-            directions[kept] = voices.pick([kept]).directions()[0]
-            likeness[kept] = likeness[:, kept] = np.where(left, directions @ directions[kept], -1)
-            likeness[gone] = likeness[:, gone] = likeness[kept, kept] = -np.inf
+            scores[kept] = scores[:, kept] = groups.sameness(kept) * left
+            scores[gone] = scores[:, gone] = scores[kept, kept] = 0
+        return groups.pick(left)
+
+
+@dataclass(frozen=True)
+class Guesses(Groups):
+    """Sums of voiceprints, which are joined only while they are very much alike."""
+
+    @classmethod
+    def of(cls, prints: smd.Floats, weights: smd.Floats, groups: Indices) -> Self:
+        members = (np.unique(groups)[:, None] == groups).astype(np.float32)
+        return cls(members @ weights, members @ prints)
+
+    def sameness(self, index: int) -> smd.Floats:
+        allowance = np.sqrt(1 + CHANCE / np.maximum(self.weights, CHANCE))
+        directions = unit(self.sums) * allowance[:, None]
+        scores: smd.Floats = directions @ directions[index] - ALIKE
+        return scores
+
+
+@dataclass(frozen=True)
+class Voices(Groups):
+    """The sums and the sums of squares of samples, each the direction of 1.5 s of speech."""
+
+    squares: smd.Floats
+
+    @classmethod
+    def of(cls, prints: smd.Floats, weights: smd.Floats, groups: Indices) -> Self:
+        rows = []
+        for own in np.unique(groups)[:, None] == groups:
+            sums = in_blocks(prints[own], weights[own], STEP)
+            samples = unit(np.sum([np.roll(sums, shift, 0) for shift in range(STEPS)], axis=0))
+            rows.append((len(samples), samples.sum(axis=0), samples.T @ samples))
+        return cls(*(STEP * np.array(column, np.float32) for column in zip(*rows, strict=True)))
+
+    def sameness(self, index: int) -> smd.Floats:
+        """Mainly by separation: the gap between two voices over their spread along that line.
+
+        A shared room makes all voices alike, but leaves gaps. One speaker's moods leave none.
+        """
+        means = self.sums / self.weights[:, None]
+        gaps = means - means[index]
+        theirs = (self.squares @ gaps[:, :, None])[:, :, 0] / self.weights[:, None]
+        own = gaps @ self.squares[index] / self.weights[index]
+        spreads = np.vecdot(gaps, theirs + own) - np.vecdot(gaps, means) ** 2
+        spreads -= (gaps @ means[index]) ** 2
+        separation = (np.vecdot(gaps, gaps) + 1e-9) / np.sqrt(spreads.clip(1e-9) / 2)
+        cosines = unit(means) @ unit(means[index])
+        chance = np.sqrt(1 / self.weights + 1 / self.weights[index])
+        scores: smd.Floats = APART + PER_COSINE * cosines + PER_CHANCE * chance - np.log(separation)
+        return scores
 
     def doubtful(self) -> NDArray[np.bool_]:
-        """Whether each voice is rare and like a main one: a guest, or that speaker acting."""
-        directions = self.directions()
-        rare = self.weights[:, None] < RARE * self.weights
-        return np.asarray((rare & (directions @ directions.T > AKIN)).any(axis=1))
+        """Whether each voice is rare and akin to a main speaker's: a guest, or that one acting."""
+        shares = self.weights / self.weights.sum()
+        akin = unit(self.sums) @ unit(self.sums[shares.argmax()]) > AKIN
+        return np.asarray(akin & (shares < RARE) & (shares.max() > MAIN))
 
 
 def link(parts: Iterable[Voices]) -> Voices:
@@ -81,5 +133,5 @@ def link(parts: Iterable[Voices]) -> Voices:
 
 
 def _speakers(parts: list[Voices]) -> Voices:
-    voices = Voices(*map(np.concatenate, zip(*parts, strict=True))).merged(SAME)
-    return voices.pick(voices.weights >= min(LEAST, voices.weights.max()))
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Voices(*map(np.concatenate, columns)).merged().at_least(LEAST)

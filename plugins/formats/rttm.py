@@ -27,12 +27,16 @@ def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
         yield f"SPEAKER {_word(recording)} 1 {times} <NA> <NA> {_word(label)} <NA> <NA>\n"
 
 
-def read(path: Path, speakers_of: Sequence[str] | None = None) -> list[smd.Span]:
+def read(
+    path: Path, speakers_of: Sequence[str] | None = None, channel: int | None = None
+) -> list[smd.Span]:
     """The file's spans; or, given the names that a recording goes by, its speakers' turns."""
     if speakers_of is None:
         return to_spans(_rows(path), path)
     rows = [row for row in _rows(path) if row.cells["kind"] == "SPEAKER"]
-    turns = to_spans(_of_recording(rows, speakers_of, path), path)
+    rows = _of_channel(_of_recording(rows, speakers_of, path), channel)
+    # Diarizers put scores of any scale in the column for confidence.
+    turns = to_spans((Row(place, {**cells, "confidence": ""}) for place, cells in rows), path)
     return [replace(turn, label=normalize("NFC", turn.label)) for turn in turns]
 
 
@@ -40,7 +44,7 @@ def _of_recording(rows: list[Row], names: Sequence[str], path: Path) -> list[Row
     held = sorted({row.cells["recording"] for row in rows})
     if len(held) < 2 and set(held) <= _NAMELESS:
         return rows
-    for spelling in (str, _plain):
+    for spelling in (str, _plain, _stem):
         for name in names:
             if len(own := [one for one in held if spelling(one) == spelling(name)]) == 1:
                 return [row for row in rows if row.cells["recording"] == own[0]]
@@ -49,6 +53,20 @@ def _of_recording(rows: list[Row], names: Sequence[str], path: Path) -> list[Row
         f"{path}: its turns are for {held[0]!r}{more}, not for {names[0]!r}; "
         "give this recording's file, or correct the second column"
     )
+
+
+def _of_channel(rows: list[Row], channel: int | None) -> list[Row]:
+    """One channel's rows, if the file tells channels apart: from 1, from 0 or from A."""
+    held = {row.cells["channel"] for row in rows}
+    if channel is None or len(held) < 2:
+        return rows
+    names = str(channel + ("0" not in held)), chr(ord("A") + channel)
+    return [row for row in rows if row.cells["channel"] in names]
+
+
+def _stem(name: str) -> str:
+    """A name without the folders and the audio suffix that some tools leave in."""
+    return re.sub(r"(?i).*[/\\]|\.(wav|flac|mp3|m4a|ogg|opus|sph)$", "", _plain(name))
 
 
 def _plain(name: str) -> str:
@@ -71,6 +89,7 @@ def _rows(path: Path) -> list[Row]:
         cells = {
             "kind": kind,
             "recording": fields[1],
+            "channel": fields[2],
             "start": fields[3],
             "duration": fields[4],
             "label": fields[7 if kind == "SPEAKER" else 6],

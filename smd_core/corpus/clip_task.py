@@ -162,15 +162,11 @@ class ClipTask(Task):
             ) as heard,
         ):
             timeline, tape = heard
-            voices, lost = self._voices(job, holding.state, timeline, tape)
+            voices, lost = self._voices(job, holding.state, take["channel"], timeline, tape)
             pieces = [span for span, _ in voices] if options.speakers else None
             clips, dropped = plan(timeline, rules, tape, pieces)
-        duration = len(timeline.levels) / FRAME_RATE
-        if labels and spans and spans[-1].end > duration + MAX_OVERRUN:
-            job.note(
-                f"{job.input.path} ends at {duration:.1f} s, but {labels.path} "
-                f"runs to {spans[-1].end:.1f} s; is it another recording's?"
-            )
+        if labels and spans:
+            _note_overrun(job, timeline, labels.path, spans)
         for (label, reason), seconds in lost.items():
             dropped[label, reason if self.needs.wants(label) else NOT_ASKED] += seconds
 
@@ -191,7 +187,7 @@ class ClipTask(Task):
         take["dropped"] = sorted(losses)
 
     def _voices(
-        self, job: Job, state: State, timeline: Timeline, tape: Tape
+        self, job: Job, state: State, channel: int | None, timeline: Timeline, tape: Tape
     ) -> tuple[Sequence[tuple[Span, str | None]], dict[tuple[str, str], float]]:
         """The spans with their speakers, and the seconds dropped as overlapping or unsure."""
         if not (speakers := self.needs.recipe.options.speakers):
@@ -200,10 +196,21 @@ class ClipTask(Task):
 
         if file := self.needs.turn_file(job):
             state.turns = state.turns or digest_of(file)
-            return by_speaker(timeline, read_turns(file, [job.name, Path(job.input.below).stem]))
+            turns = read_turns(file, [job.name, Path(job.input.below).stem], channel)
+            _note_overrun(job, timeline, file, turns)
+            return by_speaker(timeline, turns)
         step = self.needs.recipe.step("diarizer", speakers)
         turns = find_turns(step, self.model.registry, tape, timeline)
         return by_speaker(timeline, turns)
+
+
+def _note_overrun(job: Job, timeline: Timeline, file: Path, spans: Sequence[Span]) -> None:
+    duration, end = len(timeline.levels) / FRAME_RATE, max((s.end for s in spans), default=0)
+    if end > duration + MAX_OVERRUN:
+        job.note(
+            f"{job.input.path} ends at {duration:.1f} s, but {file} "
+            f"runs to {end:.1f} s; is it another recording's?"
+        )
 
 
 def _rounded(span: Span) -> tuple[int, int, str]:

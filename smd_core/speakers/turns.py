@@ -69,11 +69,13 @@ def turn_file(folder_or_file: str | os.PathLike[str], stem: str) -> Path:
     raise InputError(f"{path}: there is no {stem}.rttm with this recording's turns")
 
 
-def read_turns(path: Path, recording_names: Sequence[str]) -> list[Span]:
+def read_turns(
+    path: Path, recording_names: Sequence[str], channel: int | None = None
+) -> list[Span]:
     """The sorted turns in an RTTM file of the first of `recording_names` that it knows."""
     read = as_registry().get("writer", "rttm").thing.read
     try:
-        turns: list[Span] = sorted(turn for turn in read(path, recording_names) if turn.duration)
+        turns = sorted(turn for turn in read(path, recording_names, channel) if turn.duration)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     if len(labels := {turn.label for turn in turns}) > 1 and labels <= set(USUAL_LABELS):

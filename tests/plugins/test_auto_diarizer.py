@@ -8,6 +8,7 @@ import soundfile
 import soxr
 
 import smd_core as smd
+from smd_core.api import taped
 from smd_core.testing import check_plugin
 from smd_plugins.diarizers import auto, voiceprints, voices
 
@@ -62,6 +63,15 @@ def test_one_speaker_stays_one_when_the_level_changes(speech):
     assert turns.totals()["speaker1"] > 0.9 * 3 * len(speech) / RATE
 
 
+def test_the_tone_of_a_room_in_long_pauses_is_no_speaker(speech):
+    samples = np.pad(np.tile(speech, 2).reshape(-1, 2 * RATE), ((0, 0), (0, RATE))).ravel()
+    hum = np.sin(np.outer(np.arange(len(samples)) / RATE, [754, 1508, 2262])).sum(axis=1)
+    samples += hum * speech.std() / 100
+    everything = [smd.Span(0, len(samples) / RATE, "speech")]
+    with taped(samples, smd.load(), spans=everything, sample_rate=RATE) as (timeline, tape):
+        assert [turn.label for turn in auto.auto(tape, timeline)] == ["speaker1"]
+
+
 def test_no_speech_gives_no_turns_and_one_word_gives_one(speech):
     quiet = np.zeros(RATE, np.float32)
     assert list(diarize(quiet)) == []
@@ -93,20 +103,38 @@ def test_the_best_path_beats_every_other(seed):
     assert total(auto.best_path(scores, costs)) == pytest.approx(best)
 
 
-def test_linking_many_parts_finds_fifty_speakers_with_all_their_speech():
+def voices_of(prints, groups):
+    return voices.Voices.of(prints.astype(np.float32), np.ones(len(prints), np.float32), groups)
+
+
+def test_linking_many_parts_finds_fifty_speakers_with_all_their_speech(monkeypatch):
+    monkeypatch.setattr(voices, "AT_ONCE", 60)
     random = np.random.default_rng(0)
     speakers = voices.unit(random.normal(size=(50, 64)))
-    who = random.permutation(np.arange(1200) % 50).reshape(120, 10)
-    sums = speakers[who] + 0.04 * random.normal(size=(120, 10, 64))
-    found = voices.link(voices.Voices(part, np.full(10, 100.0)) for part in sums)
+    parts = random.permuted(np.tile(np.arange(50), (4, 1)), axis=1).reshape(20, 10).repeat(99, 1)
+    noise = random.normal(0, 0.3, (99 * 10, 64))
+    found = voices.link(voices_of(speakers[who] + random.permutation(noise), who) for who in parts)
     assert sorted((found.sums @ speakers.T).argmax(axis=1)) == list(range(50))
-    assert set(found.weights) == {2400}
+    assert set(found.weights) == {400}
 
 
-def test_only_a_rare_voice_that_is_like_a_main_one_is_in_doubt():
-    sums = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1], [0, -1, 0]], float)
-    found = voices.Voices(sums, np.array([9000.0, 300, 5000, 300]))
-    assert list(found.doubtful()) == [False, True, False, False]
+@pytest.mark.parametrize("gap, count", [(False, 1), (True, 2)])
+def test_alike_voices_are_two_speakers_only_with_a_gap_between_them(gap, count):
+    random = np.random.default_rng(0)
+    moods = random.normal(0, 0.25, 200).repeat(30)
+    side = (moods > 0).astype(np.intp)
+    prints = random.normal(0, 0.2, (len(moods), 64))
+    prints[:, 0] += 1
+    prints[:, 1] += np.abs(moods).mean() * np.sign(moods) if gap else moods
+    assert len(voices_of(prints, side).merged().weights) == count
+
+
+@pytest.mark.parametrize(
+    "cells, doubtful", [((900, 50, 50), [False, True, False]), ((500, 50, 450), [False] * 3)]
+)
+def test_a_rare_voice_is_in_doubt_only_if_it_is_akin_to_a_main_speaker(cells, doubtful):
+    who = np.arange(3).repeat(cells)
+    assert list(voices_of(np.array([[1, 0], [1, 1], [0, -1]])[who], who).doubtful()) == doubtful
 
 
 def test_it_keeps_the_contract():

@@ -90,7 +90,9 @@ def test_turns_are_read_as_pyannote_reads_them(tmp_path):
         assert [(t.start, t.end, t.label) for t in read_turns(path, ["z", name])] == theirs
 
 
-@pytest.mark.parametrize("name", ["my_café", "my%20café", "my_cafe\u0301", "waveform", "<NA>"])
+@pytest.mark.parametrize(
+    "name", ["my_café", "my%20café", "my_cafe\u0301", "in/my_café.WAV", "waveform", "<NA>"]
+)
 def test_a_recording_is_found_under_the_names_that_tools_give_it(tmp_path, name):
     path = rttm(tmp_path / "x.rttm", (name, 1, 2, "a"))
     assert read_turns(path, ["my café"]) == [Span(1, 3, "a")]
@@ -100,6 +102,28 @@ def test_a_name_with_a_decomposed_accent_is_the_same_speaker(tmp_path):
     lines = (f"SPEAKER a 1 0 1 <NA> <NA> {name} <NA> <NA>\n" for name in ("Zo\u00eb", "Zoe\u0308"))
     (tmp_path / "a.rttm").write_text("".join(lines), encoding="utf-8")
     assert {turn.label for turn in read_turns(tmp_path / "a.rttm", ["a"])} == {"Zo\u00eb"}
+
+
+@pytest.mark.parametrize("left, right", ["12", "01", "AB"])
+def test_a_channel_gets_its_own_turns_where_the_file_tells_them_apart(tmp_path, left, right):
+    path = tmp_path / "call.rttm"
+    path.write_text(
+        f"SPEAKER call {left} 0 3 <NA> <NA> ann -7.5\nSPEAKER call {right} 2 3 <NA> <NA> bob 81"
+    )
+    both = [Span(0, 3, "ann"), Span(2, 5, "bob")]
+    assert [read_turns(path, ["call"], one) for one in (None, 0, 1)] == [both, both[:1], both[1:]]
+    assert read_turns(rttm(path, ("call", 0, 3, "ann")), ["call"], 1) == both[:1]
+
+
+def test_clips_follow_rttm_turns_and_those_past_the_end_give_a_warning(sample, tmp_path):
+    turns = [("sample", 8, 9, "ann"), ("sample", 15, 8, "bob"), ("sample", 500, 9, "cy")]
+    with pytest.warns(smd.SmdWarning, match="runs to 509.0 s; is it another recording's"):
+        clips = smd.export_clips(
+            sample, tmp_path / "corpus", labels=["speech"], speakers=rttm(tmp_path / "t", *turns)
+        )
+    ann, bob = clips
+    assert (ann.speaker, bob.speaker) == (f"{ann.recording}-ann", f"{ann.recording}-bob")
+    assert ann.end <= 15 and bob.start >= 17
 
 
 def test_turns_that_are_not_this_recordings_are_refused(tmp_path):
