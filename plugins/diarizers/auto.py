@@ -10,15 +10,14 @@ import numpy as np
 
 import smd_core as smd
 
-from .voiceprints import CELL_RATE, Heard, adapt, listen, mute_pauses
-from .voices import Guesses, Indices, Voices, link, unit
+from .voiceprints import CELL_RATE, Heard, adapt, listen, mute_pauses, without_repeats
+from .voices import Guesses, Indices, Voices, in_blocks, link, unit
 
 PART = 3000  # cells of speech whose voices are found at once
 WINDOW = 20  # cells in each first guess at a voice
 WORTH, ROUNDS = 30, 2  # the cells that a guess needs, and how often guesses are refined
-SWITCH, SWITCH_IN_PAUSE = 1.1, 0.7  # what a change of speaker costs, in cells that fit well
-EAGER = 0.65  # the share of those costs that guesses pay
-STRANGER = 0.2  # cells that fit no voice better than this are nobody's
+SWITCH, SWITCH_IN_PAUSE = 0.8, 0.5  # what a change of speaker costs, in cells that fit well
+STRANGER = 0.55  # cells are nobody's if their best fit is this share of the usual one
 OVERLAP, OVERLAP_CELLS = 0.7, 7  # the mean probability that counts as overlap, and over how long
 NOBODY = -1
 
@@ -32,7 +31,7 @@ def auto(tape: smd.Tape, timeline: smd.Timeline) -> Iterator[smd.Span]:
     for part in parts:
         mute_pauses(part, timeline.levels)
     adapt(parts)
-    voices = link(map(_voices, parts))
+    voices = link(map(_voices, without_repeats(parts)))
     who, second = np.hstack([_speakers(part, voices) for part in parts])
     names: dict[int, str] = {}
     for first, last, speaker in sorted([*_runs(cells, who), *_runs(cells, second)]):
@@ -51,7 +50,7 @@ def _speech_cells(timeline: smd.Timeline, duration: float) -> Indices:
 
 def _voices(part: Heard) -> Voices:
     """More voices than the part has speakers, so that each is one speaker's."""
-    prints, weights, costs = part.prints, part.weights, EAGER * _switch_costs(part)
+    prints, weights, costs = part.prints, part.weights, _switch_costs(part)
     guesses = Guesses.of(prints, weights, np.arange(len(weights)) // WINDOW).merged()
     for _ in range(ROUNDS):
         who = best_path(prints @ unit(guesses.at_least(WORTH).sums).T, costs)
@@ -62,7 +61,8 @@ def _voices(part: Heard) -> Voices:
 def _speakers(part: Heard, voices: Voices) -> Indices:
     """Two rows: the voice in each cell, and the one that talks over it."""
     scores = part.prints @ unit(voices.sums).T
-    strange = STRANGER * np.linalg.norm(part.prints, axis=1)
+    usual = in_blocks(scores, part.weights, WINDOW).max(axis=1).sum() / (part.weights.sum() + 1e-9)
+    strange = STRANGER * usual * part.weights
     who = best_path(np.column_stack([scores, strange]), _switch_costs(part))
     sure = np.flatnonzero(~voices.doubtful())
     who[~np.isin(who, sure)] = NOBODY

@@ -1,5 +1,6 @@
 """What a small network hears of the voice in each tenth of a second."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,9 @@ ABOVE, BELOW, FADE = 3, 28, 6  # dB: a pause lies this near to the one, or far u
 STEADY = 0.8  # the share of neighbouring seconds that are taken to have the same speaker
 CAUTION, CAUTION_SECONDS = 1.2, 100  # how little `adapt` changes, and less for short recordings
 LIVELY = 1.0  # the squared step between seconds that `adapt` moves a recording towards
+
+STRETCH, STRIDE = 20, 4  # the cells that are compared at once, and between those remembered
+REPEAT, MEMORY = 0.94, 18000  # the cosine that makes a repeat; the stretches of two hours
 
 
 class Heard(NamedTuple):
@@ -80,7 +84,8 @@ def adapt(parts: list[Heard]) -> None:
     _transform(parts, axes / np.sqrt(variances))
 
     shared = unit(np.sum([part.prints.sum(axis=0) for part in parts], axis=0))
-    excess = 1 - np.sqrt(np.clip(np.trace(_scatter(parts)[0]) / LIVELY, 0.1, 1))
+    lack = (1 - np.trace(_scatter(parts)[0]) / LIVELY) * (1 - 1 / count)
+    excess = 1 - np.sqrt(1 - np.clip(lack, 0, 0.9))
     _transform(parts, np.eye(len(shared)) - excess * np.outer(shared, shared))
 
 
@@ -102,6 +107,26 @@ def _transform(parts: list[Heard], matrix: smd.Floats) -> None:
     length = np.mean([np.linalg.norm(part.prints, axis=1).mean() for part in parts]) + 1e-9
     for part in parts:
         part.prints[:] /= length
+
+
+def without_repeats(parts: Iterable[Heard]) -> Iterator[Heard]:
+    """The parts without audio that was played before, such as an advert or a loop.
+
+    Heard often enough, any phrase would seem to be a voice of its own.
+    """
+    strides = STRETCH // STRIDE
+    heard: list[smd.Floats] = []
+    for part in parts:
+        sums = np.add.reduceat(part.prints, np.arange(0, len(part.cells), STRIDE))
+        stretches = unit(np.sum([np.roll(sums, -shift, 0) for shift in range(strides)], axis=0))
+        known = np.vstack([*heard, stretches])
+        places = np.arange(len(known) - len(stretches), len(known), strides)
+        is_earlier = np.arange(len(known)) <= places[:, None] - strides
+        repeated = ((known[places] @ known.T > REPEAT) & is_earlier).any(axis=1)
+        fresh = ~repeated.repeat(STRETCH)[: len(part.cells)]
+        heard = [np.vstack([*heard, stretches[fresh[::STRIDE]]])[-MEMORY:]]
+        if fresh.any():
+            yield Heard._make(rows[fresh] for rows in part)
 
 
 def _tile(tape: smd.Tape, cells: NDArray[np.intp]) -> list[smd.Floats]:

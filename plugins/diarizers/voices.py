@@ -16,10 +16,12 @@ CHANCE = 10  # the weight at which a sum owes as much to what was said as to who
 ALIKE = 0.93  # the cosine, allowing for chance, from which guesses are joined
 STEP, STEPS = 5, 3  # the weight between a voice's samples, and the steps that each one covers
 # Two voices are one while the log of their separation is under the sum of three terms.
-APART, PER_COSINE, PER_CHANCE = -0.25, 2.0, 7.0
+APART, PER_COSINE, PER_CHANCE = -1.45, 3.0, 9.0
+MOODS = 0.35  # how much further apart the voices of someone who talks alone may be
+GUESTS = 0.05  # the share of speech that others may have while one speaker counts as alone
 LEAST = 40  # the weight that makes a speaker
 RARE, MAIN = 0.1, 0.7  # the shares of all speech that make a voice rare, and the main one
-AKIN = 0.4  # the cosine from which a voice may be another's, put on
+AKIN = 0.3  # the cosine from which a voice may be another's, put on
 AT_ONCE = 300  # voices that are compared with each other
 
 
@@ -51,18 +53,18 @@ class Groups(ABC):
         """The groups that have this weight, or else the heaviest."""
         return self.pick(self.weights >= min(weight, self.weights.max()))
 
-    def merged(self) -> Self:
-        """Join the two groups that score highest, until no two are one."""
+    def merged(self, leeway: float = 0) -> Self:
+        """Join the two groups that score highest, until all scores are below `-leeway`."""
         left = np.ones(len(self.weights), bool)
         groups = self.pick(left)
-        scores = np.array([groups.sameness(index) for index in range(len(left))])
+        scores = np.array([groups.sameness(index) for index in range(len(left))]) + leeway
         np.fill_diagonal(scores, 0)
         while scores.max() > 0:
             kept, gone = divmod(int(scores.argmax()), len(left))
             for rows in vars(groups).values():
                 rows[kept] += rows[gone]
             left[gone] = False
-            scores[kept] = scores[:, kept] = groups.sameness(kept) * left
+            scores[kept] = scores[:, kept] = (groups.sameness(kept) + leeway) * left
             scores[gone] = scores[:, gone] = scores[kept, kept] = 0
         return groups.pick(left)
 
@@ -123,13 +125,19 @@ class Voices(Groups):
 
 
 def link(parts: Iterable[Voices]) -> Voices:
-    """The recording's speakers, from the voices of each of its parts."""
+    """The recording's speakers, from the voices of each of its parts.
+
+    In a conversation it is safer to split a speaker than to join two. With one reader it is not.
+    """
     known: list[Voices] = []
     for part in parts:
         if sum(len(voices.sums) for voices in known[1:]) > AT_ONCE:
             known = [_speakers(known)]
         known.append(part)
-    return _speakers(known)
+    speakers = _speakers(known)
+    few = speakers.merged(MOODS)
+    others = few.weights[~few.doubtful()].sum() - few.weights.max()
+    return few if others < GUESTS * few.weights.sum() else speakers
 
 
 def _speakers(parts: list[Voices]) -> Voices:
