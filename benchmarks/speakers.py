@@ -1,10 +1,9 @@
 """What the built-in diarizer costs, and how often a clip still holds a second speaker.
 
-    python benchmarks/speakers.py TALK WORK [--audio FILE] [--only cost|growth|accuracy]...
+    python benchmarks/speakers.py TALK WORK [--only cost|growth|accuracy]...
 
 TALK is the folder that `python -m training.voice_talk` writes: KIND/NAME.flac, with the true turns
-in KIND/NAME.rttm. WORK keeps the long inputs (1.3 GB), which the ffmpeg program makes. For `cost`
-that is FILE, or else a show of TALK, repeated.
+in KIND/NAME.rttm. WORK keeps the long inputs (1.3 GB), which the ffmpeg program makes.
 """
 
 import argparse
@@ -14,36 +13,38 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from clips import manifest
-from speed import ENCODINGS, FFMPEG, HOUR, SMD, audio, cli, floor, measure, table
+from speed import ENCODINGS, FFMPEG, SMD, cli, measure, table
 
 CLIPS = ["--label", "speech", "--min-duration", 3, "--max-duration", 15, "--layout", "offsets"]
 MIXED = 1.0  # seconds of other speakers that make a clip mixed
 
 
+def crowd(talk: Path, hours: int, suffix: str) -> Path:
+    """The conversation of fifty, repeated up to so many hours."""
+    if not (path := Path(f"crowd{hours}.{suffix}")).exists():
+        source = ["-stream_loop", "-1", "-i", talk / "crowd" / "fifty.flac", "-t", f"{hours}:0:0"]
+        quick = [*ENCODINGS[suffix], "-compression_level", "9"]
+        subprocess.run([*FFMPEG, *source, *quick, f"partial.{suffix}"], check=True)
+        Path(f"partial.{suffix}").rename(path)
+    return path
+
+
 def cost(talk: Path) -> None:
-    mp3 = audio(HOUR, "mp3")
-    plain, turns = (cli(f"segment {mp3} -j 1 {more}", 2) for more in ("", "--speakers auto"))
+    mp3 = crowd(talk, 1, "mp3")
+    floor = measure(*FFMPEG, "-i", mp3, "-ac", 1, "-ar", 16000, "-f", "null", "-", runs=2).cpu
+    plain, turns = (cli(f"segment {mp3} -j 1 {more}").cpu for more in ("", "--speakers auto"))
+    tts = cli(f"clips {mp3} -p tts -o out -j 1").cpu
     rows = [
-        ("What `--speakers auto` adds", f"{(turns.cpu - plain.cpu) / floor():.2f} F", "≤ 1.5 F"),
-        ("`smd clips -p tts`", cli(f"clips {mp3} -p tts -o out -j 1", 2), "≤ 5 F"),
+        ("What `--speakers auto` adds", f"{(turns - plain) / floor:.2f} F", "≤ 1.5 F"),
+        ("`smd clips -p tts`", f"{tts / floor:.2f} F", "≤ 5 F"),
     ]
-    table([f"An hour of talk as MP3; F is {floor():.1f} s", "Measured", "Target"], rows)
+    table([f"An hour of talk as MP3; F is {floor:.1f} s", "Measured", "Target"], rows)
 
 
 def growth(talk: Path) -> None:
     rows, costs = [], []
     for hours in (1, 10):
-        if not (path := Path(f"crowd{hours}.wav")).exists():
-            crowd = [
-                "-stream_loop",
-                "-1",
-                "-i",
-                talk / "crowd" / "fifty.flac",
-                "-t",
-                f"{hours}:0:0",
-            ]
-            subprocess.run([*FFMPEG, *crowd, *ENCODINGS["wav"], "partial.wav"], check=True)
-            Path("partial.wav").rename(path)
+        path = crowd(talk, hours, "wav")
         costs.append(measure(SMD, "clips", path, "-o", "out", "-j", 1, "--speakers=auto", *CLIPS))
         found = len({clip["speaker"] for clip in manifest()})
         rows.append((hours, f"{costs[-1].cpu / costs[0].cpu:.1f}", f"{costs[-1].mib:.0f}", found))
@@ -102,15 +103,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("talk", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--audio", type=Path)
     parser.add_argument("--only", action="append", choices=sections)
     arguments = parser.parse_args()
     talk = arguments.talk.resolve()
-    source = (arguments.audio or talk / "shows" / "show6.flac").resolve()
     arguments.work.mkdir(parents=True, exist_ok=True)
     os.chdir(arguments.work)
-    if not Path("source").exists():
-        subprocess.run([*FFMPEG, "-i", source, "-ac", "1", "-f", "wav", "source"], check=True)
     for name, section in sections.items():
         if name in (arguments.only or sections):
             section(talk)

@@ -38,6 +38,7 @@ fillets:
   validation: nl
 hedgewars:
   like: hedgewars
+  licence: GFDL 1.3 (voices), GPL 2 (music)
   speech: ["**/voices/*/*.ogg"]
   speaker: 'voices/(?!Singer|Robot)(\w+)'
   background: [music]

@@ -17,6 +17,7 @@ PART = 3000  # cells of speech whose voices are found at once
 WINDOW = 20  # cells in each first guess at a voice
 WORTH, ROUNDS = 30, 2  # the cells that a guess needs, and how often guesses are refined
 SWITCH, SWITCH_IN_PAUSE = 0.8, 0.5  # what a change of speaker costs, in cells that fit well
+ALONE = 2  # how many times that cost is paid in a recording of one speaker
 STRANGER = 0.55  # cells are nobody's if their best fit is this share of the usual one
 OVERLAP, OVERLAP_CELLS = 0.7, 7  # the mean probability that counts as overlap, and over how long
 NOBODY = -1
@@ -63,8 +64,9 @@ def _speakers(part: Heard, voices: Voices) -> Indices:
     scores = part.prints @ unit(voices.sums).T
     usual = in_blocks(scores, part.weights, WINDOW).max(axis=1).sum() / (part.weights.sum() + 1e-9)
     strange = STRANGER * usual * part.weights
-    who = best_path(np.column_stack([scores, strange]), _switch_costs(part))
     sure = np.flatnonzero(~voices.doubtful())
+    costs = _switch_costs(part) * (ALONE if len(sure) == 1 else 1)
+    who = best_path(np.column_stack([scores, strange]), costs)
     who[~np.isin(who, sure)] = NOBODY
 
     second = np.full(len(who), NOBODY)

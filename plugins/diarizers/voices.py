@@ -15,7 +15,7 @@ Indices = NDArray[np.intp]
 CHANCE = 10  # the weight at which a sum owes as much to what was said as to who said it
 ALIKE = 0.93  # the cosine, allowing for chance, from which guesses are joined
 STEP, STEPS = 5, 3  # the weight between a voice's samples, and the steps that each one covers
-# Two voices are one while the log of their separation is under the sum of three terms.
+# Two voices are one while their log separation < APART + PER_COSINE cosine + PER_CHANCE chance.
 APART, PER_COSINE, PER_CHANCE = -1.45, 3.0, 9.0
 MOODS = 0.35  # how much further apart the voices of someone who talks alone may be
 GUESTS = 0.05  # the share of speech that others may have while one speaker counts as alone

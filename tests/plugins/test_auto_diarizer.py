@@ -63,6 +63,13 @@ def test_one_speaker_stays_one_when_the_level_changes(speech):
     assert turns.totals()["speaker1"] > 0.9 * 3 * len(speech) / RATE
 
 
+def test_a_looped_recording_keeps_its_one_speaker_and_all_its_speech(speech):
+    samples = np.tile(speech[:-777], 8)
+    totals = diarize(samples).totals()
+    assert list(totals) == ["speaker1"]
+    assert totals["speaker1"] > 0.9 * len(samples) / RATE
+
+
 def test_the_tone_of_a_room_in_long_pauses_is_no_speaker(speech):
     samples = np.pad(np.tile(speech, 2).reshape(-1, 2 * RATE), ((0, 0), (0, RATE))).ravel()
     hum = np.sin(np.outer(np.arange(len(samples)) / RATE, [754, 1508, 2262])).sum(axis=1)
