@@ -1,8 +1,8 @@
-"""Score a pipeline on spliced programmes, beside the peers, and print Markdown tables.
+"""Score a pipeline on spliced programmes and hard cases, beside the peers, and print Markdown tables.
 
     python benchmarks/accuracy.py ../shared [-p PIPELINE] [--work WORK] [--songs FOLDER]
 
-The folder holds bench/ (programmes.py, score.py and the peers' results) and data/ (the clips).
+The folder holds bench/ (the programmes, the scorers and the peers' results) and data/ (the clips).
 With WORK, the folder that `training.gather` filled, adapting to new labels is measured too.
 """
 
@@ -69,6 +69,24 @@ class Bench:
             shutil.copy(self.truth / f"{programme}.txt", alone)
             rows.append([programme, *(figures["error"] for figures in scores(alone))])
         table("Error by programme, %", ["", *results], rows)
+
+    def hard_cases(self, name: str, model: smd.Model) -> None:
+        cases, ours = self.shared / "data/hard", self.work / "hard"
+        ours.mkdir()
+        for truth in cases.glob("*.txt"):
+            (audio,) = set(cases.glob(f"{truth.stem}.*")) - {truth}
+            smd.segment(audio, model).save(ours / f"{truth.stem}.labels.txt")
+        score = importlib.import_module("score_hard").score_hard
+        peer = score(cases, self.shared / "bench/peers_hard/fireredvad", closing=True)
+        rows = [[f"`{case}`", error, peer[case]] for case, error in score(cases, ours).items()]
+        table("Hard cases, % wrong", ["", name, PEERS["fireredvad"]], rows)
+
+    def radio_clips(self, model: smd.Model) -> None:
+        """Each window of Scheirer and Slaney's speech and music, without smoothing."""
+        clips, both = self.shared / "data/scheirer_slaney", self.work / "radio"
+        for label in ("speech", "music"):
+            shutil.copytree(clips / label, both / label)
+        print(f"\n## Radio clips\n\n{smd.evaluate(both, model)}")
 
     def confidence(self, found: dict[str, smd.Timeline]) -> None:
         """Every frame counts here, even beside a change, because clips hold those frames too."""
@@ -149,6 +167,8 @@ def main() -> None:
         bench, ours = Bench(arguments.shared, Path(work)), Path(work, "found")
         found = bench.segment(model, ours)
         bench.beside_peers(f"smd `{arguments.pipeline}`", ours)
+        bench.hard_cases(f"smd `{arguments.pipeline}`", model)
+        bench.radio_clips(model)
         bench.confidence(found)
         if arguments.work:
             bench.adaptation(model, arguments.work / "audio")

@@ -42,6 +42,12 @@ HILBERT: dict[str, Any] = {
     for recipe in ("literal", "spectral")
 }
 WIDE = ("HTIA-MFCC", "HTIF-MFCC")
+NEIGHBOURS = {
+    "Ties to speech": {"ties": "speech"},
+    "Ties to speech, unscaled": {"ties": "speech", "standardise": False},
+    "Ties to the nearest": {},
+    "Ties to the nearest, unscaled": {"standardise": False},
+}
 TUNED = {"classifier": {"svm": {"tune": True}}}
 
 Split = tuple[smd.Examples, smd.Examples]
@@ -170,6 +176,15 @@ def classifier_table(corpus: str, features: Features) -> str:
     return f"### {corpus}\n\n{table(header, rows)}"
 
 
+def neighbours_table(data: dict[str, Features]) -> str:
+    rows = []
+    for corpus, name in itertools.product(data, ("MFCC", "EMD-MFCC", "SMFCC", "HTIA-MFCC")):
+        runs = splits(data[corpus][name], 0.25)
+        ours = [cell(scores(runs, {"classifier": {"knn": knn}})) for knn in NEIGHBOURS.values()]
+        rows.append([corpus, name, *ours, published("knn", corpus, name)])
+    return table(["Corpus", "Feature", *NEIGHBOURS, "Published"], rows)
+
+
 def selection_row(corpus: str, name: str, runs: Sequence[Split]) -> list[str]:
     print(corpus, name, "with ILFS", file=sys.stderr)
     nested = scores(runs, {"selector": "ilfs", **TUNED})
@@ -210,6 +225,7 @@ def hilbert_tables(corpora: Sequence[Corpus]) -> dict[str, str]:
     ]
     return {
         "classifiers": "\n\n".join(itertools.starmap(classifier_table, data.items())),
+        "neighbours": neighbours_table(data),
         "selection": table(["Corpus", "Feature", "Nested", "Best on test", "Published"], selection),
         "combined": table(["Feature", "SVM", "Published"], combined),
         "cross": table(["Trained on", "Tested on", *WIDE, "Published"], cross),

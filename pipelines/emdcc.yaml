@@ -10,4 +10,4 @@ classifier:
     gamma: 1.0
 smoother:
   viterbi:
-    switch_cost: 0.5
+    switch_cost: 1.0

@@ -6,11 +6,11 @@ features:
 - htia_mfcc
 selector:
   ilfs:
-    keep: 109
+    keep: 150
 classifier:
   svm:
     c: 10.0
     gamma: 1.0
 smoother:
   viterbi:
-    switch_cost: 0.5
+    switch_cost: 1.0

@@ -6,11 +6,11 @@ features:
 - htif_mfcc
 selector:
   ilfs:
-    keep: 250
+    keep: 150
 classifier:
   svm:
     c: 10.0
-    gamma: 0.3
+    gamma: 1.0
 smoother:
   viterbi:
-    switch_cost: 0.5
+    switch_cost: 1.0

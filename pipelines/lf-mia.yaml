@@ -7,8 +7,8 @@ features:
     recipe: spectral
 classifier:
   svm:
-    c: 10.0
+    c: 1.0
     gamma: 1.0
 smoother:
   viterbi:
-    switch_cost: 1.0
+    switch_cost: 0.25

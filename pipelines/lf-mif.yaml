@@ -7,8 +7,8 @@ features:
     recipe: spectral
 classifier:
   svm:
-    c: 1.0
+    c: 10.0
     gamma: 0.3
 smoother:
   viterbi:
-    switch_cost: 2.0
+    switch_cost: 0.25

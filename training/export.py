@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import soundfile
 import torch
 import yaml
@@ -44,6 +45,22 @@ class Calibration(CalibrationDataReader):
         return next(self.feeds, None)
 
 
+class Paired(torch.nn.Module):
+    """The first convolution, on pairs of bands. In 8 bits, fewer than four channels are slow."""
+
+    def __init__(self, kernel: torch.Tensor) -> None:
+        super().__init__()
+        self.convolution = torch.nn.Conv2d(4, len(kernel), (6, 3), (2, 1), (2, 1), bias=False)
+        self.convolution.weight.data = self.pairs(kernel)
+
+    @staticmethod
+    def pairs(x: torch.Tensor) -> torch.Tensor:
+        return x.permute(0, 2, 3, 1).reshape(x.shape[0], -1, x.shape[3] // 2, 4).permute(0, 3, 1, 2)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.convolution(self.pairs(x))
+
+
 def graph(half: Half, examples: torch.Tensor) -> bytes:
     """The half as ONNX, with 8-bit convolutions."""
     with tempfile.TemporaryDirectory() as folder:
@@ -57,10 +74,12 @@ def graph(half: Half, examples: torch.Tensor) -> bytes:
             output_names=["output"],
             dynamic_axes={"input": {1: "time"}, "output": {1: "cells"}},
         )
+        layers = [node.name for node in onnx.load(exact).graph.node if half.name in node.name]
         quantize_static(
             exact,
             rounded,
             Calibration(examples),
+            nodes_to_quantize=layers,  # not the picture, whose powers span many decades
             activation_type=QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # with full weights, AVX2's sums of products overflow
@@ -73,6 +92,7 @@ def export_network(work: Path, name: str) -> str:
     """Write the network beside the plugin, and give the name that a pipeline knows it by."""
     network = Network()
     network.load_state_dict(torch.load(work / "network.pt", map_location="cpu"))
+    network.local[0][0] = Paired(network.local[0][0].weight.data)
     mixer = Mixer(work, "train", seed=3)
     spectra = [power_spectra(mixer.programme(10 * RATE)[0]) for _ in range(CALIBRATIONS)]
     examples, content = torch.from_numpy(np.stack(spectra)), io.BytesIO()

@@ -12,7 +12,6 @@ from training.library import Library
 from training.stems import Stem, Stems
 
 LABELS = ("noise", "speech", "music", "speech+music")
-PIECES = {"speech": 31, "music": 23, "speech+music": 23, "noise": 9, "quiet": 2, "events": 12}
 EVENTS = (  # what one stretch of short sounds is made of
     {"word": 1},
     {"vocal": 1},
@@ -22,6 +21,37 @@ EVENTS = (  # what one stretch of short sounds is made of
 WORD_MARGIN = RATE // 10  # labelled with the word, so that its weak edges are speech too
 BEDS = {"speech": 0.55, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
 POOL = 400
+VOICE_OVER = {"music": "speech+music", "speech+music": "music"}  # what follows what
+
+
+@dataclass(frozen=True)
+class Style:
+    """What programmes are made of. Levels are those of music under a voice, in dB."""
+
+    pieces: dict[str, int]
+    faint_share: float
+    faint: tuple[float, float]
+    loudest: float
+    audible: bool  # music is kept above the voice's own background
+    voice_over_share: float
+
+
+HARSH = Style(
+    pieces={"speech": 31, "music": 23, "speech+music": 23, "noise": 9, "quiet": 2, "events": 12},
+    faint_share=0.4,
+    faint=(-29, -16),
+    loudest=8,
+    audible=False,
+    voice_over_share=0,
+)
+USUAL = Style(
+    pieces={"speech": 35, "music": 26, "speech+music": 14, "noise": 10, "quiet": 2, "events": 13},
+    faint_share=0.3,
+    faint=(-28, -16),
+    loudest=4,
+    audible=True,
+    voice_over_share=0.25,
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +73,10 @@ class Track:
 class Mixer:
     """Stems cost more than mixing them, so each is used about `uses` times."""
 
-    def __init__(self, work: Path, split: str, seed: int, uses: int = 1) -> None:
+    def __init__(
+        self, work: Path, split: str, seed: int, uses: int = 1, style: Style = USUAL
+    ) -> None:
+        self.style = style
         self.random = np.random.default_rng(seed)
         self.library = Library(work, split, self.random)
         self.stems, self.uses = Stems(self.library), uses
@@ -101,12 +134,7 @@ class Mixer:
             level = lead.level
         samples, faintest = self.play(lead, size, level), level
         if kind == "speech+music":
-            # Music that the hiss drowns would teach the network to hear it in any hiss.
-            faint = self.chance(0.4)
-            decibels = (
-                self.random.uniform(-29, -16) if faint else self.random.triangular(-22, -12, 8)
-            )
-            faintest = max(level * gain(decibels), hiss * gain(-3))
+            faintest = self.music_level(samples, level, hiss)
             samples += self.play(tracks["music"], size, faintest)
         elif kind != "speech" and self.chance(0.2):
             fade = min(size // 2, int(self.random.integers(BLOCK, 2 * RATE)))
@@ -117,6 +145,17 @@ class Mixer:
             under = level * gain(self.random.triangular(-42, -14, 1 if kind == "speech" else -6))
             samples += self.play(tracks[parts[-1]], size, min(under, faintest))
         return Piece(samples, {"quiet": "noise"}.get(kind, kind), lead.stem.group)
+
+    def music_level(self, voice: Samples, level: float, hiss: float) -> float:
+        """Music that noise drowns would teach the network to hear it in any noise."""
+        decibels = self.random.triangular(-22, -12, self.style.loudest)
+        if self.chance(self.style.faint_share):
+            decibels = self.random.uniform(*self.style.faint)
+        background = 0.0
+        if self.style.audible and len(voice) > RATE:
+            blocks = voice[: len(voice) // (5 * BLOCK) * 5 * BLOCK].reshape(-1, 5 * BLOCK)
+            background = float(np.quantile(blocks.std(axis=1), 0.06))
+        return max(level * gain(decibels), hiss * gain(-3), background * gain(2))
 
     def events(self, size: int) -> list[Piece]:
         """Single words, coughs and knocks with pauses between, in silence or over a noise."""
@@ -151,10 +190,12 @@ class Mixer:
         """`size` samples, and the pieces that they start with before a line changes them."""
         pieces: list[Piece] = []
         tracks: dict[str, Track] = {}
-        kind, missing = self.stems.choose(PIECES), size
+        kind, missing = self.stems.choose(self.style.pieces), size
         hiss = gain(self.random.uniform(-50, -13)) if self.chance(0.3) else 0
         while missing > 0:
-            seconds = self.random.uniform(*((1.5, 4.5) if self.chance(0.25) else (4, 14)))
+            in_voice_over = kind in VOICE_OVER and self.chance(self.style.voice_over_share)
+            is_short = self.chance(0.7 if in_voice_over and kind == "music" else 0.25)
+            seconds = self.random.uniform(*((1.5, 4.5) if is_short else (4, 14)))
             wanted = min(int(seconds * RATE), missing + 2 * RATE)
             if self.chance(0.025):
                 pieces.append(self.bang())
@@ -164,7 +205,7 @@ class Mixer:
             else:
                 pieces.append(self.piece(kind, wanted, tracks, hiss))
             missing = size - sum(len(piece.samples) for piece in pieces)
-            kind = self.stems.choose(PIECES)
+            kind = VOICE_OVER[kind] if in_voice_over else self.stems.choose(self.style.pieces)
         samples = np.concatenate([piece.samples for piece in pieces])[:size]
         return self.transmit(samples, hiss), pieces
 

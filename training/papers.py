@@ -4,9 +4,7 @@ Each setting in `CHOICES`, and the smoother's, is chosen on programmes spliced f
 split, and is written into the pipeline's YAML file.
 """
 
-import functools
 import itertools
-import json
 import sys
 import tempfile
 from pathlib import Path
@@ -17,19 +15,22 @@ import yaml
 
 import smd_core as smd
 from training import effects
-from training.audio import RATE, Samples, gain, rms, save
+from training.audio import RATE, Samples, gain, rms, save, tighten
 from training.library import Library
+from training.stems import Stems
 
 PIPELINES = Path(__file__).parent.parent / "pipelines"
 LABELS = ("speech", "music")
 CLIPS = 1000  # of each label
-PROGRAMMES, PIECES = 12, 14
+PROGRAMMES, PIECES = 10, 14
+MUSIC = {"band": 80, "song": 10, "songs": 10}
+ON_AIR = 0.4  # the share of both labels that is edited and processed as radio would
+CLOSE = 0.6  # the share of voices with the bass of a close microphone, which free speech lacks
 LARGEST = 600_000  # bytes in a model
 
 Settings = dict[str, Any]
 
 SVMS = [{"svm": {"c": c, "gamma": gamma}} for c in (1.0, 10.0) for gamma in (0.3, 1.0)]
-RECIPES = [{"recipe": "literal"}, {"recipe": "spectral", "sifts": 10}, {"recipe": "spectral"}]
 WIDE = {"selector": [{"ilfs": {"keep": keep}} for keep in (75, 109, 150, 250, 390)]}
 CHOICES: dict[str, dict[str, list[Any]]] = {
     "lef": {},
@@ -38,41 +39,41 @@ CHOICES: dict[str, dict[str, list[Any]]] = {
     "emdcc": {"classifier": SVMS},
     "htia-mfcc": {**WIDE, "classifier": SVMS},
     "htif-mfcc": {**WIDE, "classifier": SVMS},
-    "lf-mif": {"features": [[{"lf_mif": recipe}] for recipe in RECIPES], "classifier": SVMS},
-    "lf-mia": {"features": [[{"lf_mia": recipe}] for recipe in RECIPES], "classifier": SVMS},
+    "lf-mif": {"classifier": SVMS},
+    "lf-mia": {"classifier": SVMS},
 }
 SMOOTHERS = [{"viterbi": {"switch_cost": cost}} for cost in (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)]
 
 
-def excerpt(library: Library, label: str, seconds: float) -> Samples:
-    """Both labels get the same colouring, rooms and hiss, so that none of these gives one away."""
-    random = library.random
-    kind = "songs" if label == "music" and random.random() < 0.1 else label
-    samples = library.draw(kind, round(seconds * RATE))[0]
-    if random.random() < 0.15:
-        samples = effects.reverberate(samples, random, 0.6)
-    samples = effects.filtered(samples, effects.colour(random, 3))
-    if random.random() < 0.1:
-        samples = effects.filtered(samples, effects.band(random))
-    hiss = effects.steady_noise(len(samples), random) * gain(random.uniform(-60, -30))
+def excerpt(stems: Stems, label: str, seconds: float) -> Samples:
+    """Studio speech alone would teach that all dense, compressed or noisy sound is music."""
+    stem = stems.speech() if label == "speech" else stems.music(MUSIC)
+    samples = stem.samples
+    if stems.chance(ON_AIR):
+        samples = effects.broadcast(tighten(samples, below=22, pause=0.1), stems.random)
+    if label == "speech" and stems.chance(CLOSE):
+        lift = gain(stems.random.uniform(6, 18)) / (1 + (effects.HERTZ / 150) ** 2)
+        samples = effects.filtered(samples, 1 + lift)
+    samples = np.resize(samples, round(seconds * RATE))
+    hiss = stems.steady().samples[: len(samples)] * gain(stems.random.uniform(-60, -25))
     return samples / rms(samples) + hiss
 
 
 def write_clips(work: Path, folder: Path, seconds: float) -> None:
-    library = Library(work, "train", np.random.default_rng(0))
+    stems = Stems(Library(work, "train", np.random.default_rng(0)))
     for label, number in itertools.product(LABELS, range(CLIPS)):
-        save(excerpt(library, label, seconds), folder / label / f"{number}.wav")
+        save(excerpt(stems, label, seconds), folder / label / f"{number}.wav")
 
 
 def write_programmes(work: Path, folder: Path) -> None:
-    library = Library(work, "validation", np.random.default_rng(1))
+    stems = Stems(Library(work, "validation", np.random.default_rng(1)))
     for number in range(PROGRAMMES):
-        lengths = library.random.integers(5, 31, PIECES)
+        lengths = stems.random.integers(5, 21, PIECES)
         spans = [
             smd.Span(float(end - length), float(end), LABELS[(number + index) % 2])
             for index, (length, end) in enumerate(zip(lengths, lengths.cumsum(), strict=True))
         ]
-        pieces = [excerpt(library, span.label, span.end - span.start) for span in spans]
+        pieces = [excerpt(stems, span.label, span.end - span.start) for span in spans]
         save(np.concatenate(pieces), folder / f"{number}.wav")
         smd.Timeline(tuple(spans)).save(folder / f"{number}.labels.txt")
 
@@ -90,18 +91,14 @@ def train(name: str, work: Path, scratch: Path) -> None:
     if not clips.exists():
         write_clips(work, clips, seconds)
 
-    @functools.cache
-    def examples(folder: Path, features: str) -> smd.Examples:
-        return smd.extract_examples(folder, pipeline | {"features": json.loads(features)})
-
+    examples = smd.extract_examples(clips, pipeline)
+    programmes = smd.extract_examples(scratch / "programmes", pipeline)
     trials = []
     for values in itertools.product(*CHOICES[name].values()):
         chosen = dict(zip(CHOICES[name], values, strict=True))
-        features = json.dumps((pipeline | chosen)["features"])
-        model = smd.train(examples(clips, features), pipeline | chosen)
+        model = smd.train(examples, pipeline | chosen)
         model.save(scratch / "trial.smd")
         size = (scratch / "trial.smd").stat().st_size
-        programmes = examples(scratch / "programmes", features)
         smoothed = [smd.load(model, set={"smoother": smoother}) for smoother in SMOOTHERS]
         errors = [time_error(programmes, each) for each in smoothed]
         best = int(np.argmin(errors))

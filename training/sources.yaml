@@ -29,7 +29,7 @@ speechocean:
 gcompris:
   weight: 1.3
   credit: GCompris voices, by the speakers named in each folder
-  licence: GPL, CC BY-SA
+  licence: GPL 2 and 3, CC BY-SA, public domain, by folder
   github: gcompris/GCompris-voices
   commit: c0e8a743b7b4633af06b8dc15bc2b397e456dd6f
   speech: ["*/intro/*.ogg", "*/misc/*.ogg"]
@@ -131,6 +131,43 @@ ktuberling:
   words: ["**/sounds/*/[a-m]*", "!**/sr@*/*"]
   validation: /sounds/(el|gl|wa)/
 
+# Unscripted stories from Multi-CAST, edited by Geoffrey Haig and Stefan Schnell
+persian:
+  weight: 1.2
+  credit: Multi-CAST Persian, by Shirin Adibifar
+  licence: CC BY 4.0
+  github: Multi-CAST/mcpersian
+  commit: 4e84800521deb3476f7da811b3ee398170b9c0d6
+  speech: ["cldf/media/*_g2-*.mp3", "cldf/media/*_g1-m-*.mp3", "cldf/media/*_g1-f-1[0124].mp3"]
+  validation: g2-m-1
+nafsan:
+  weight: 0.6
+  credit: Multi-CAST Nafsan, by Nick Thieberger and Timothy Brickell
+  licence: CC BY 4.0
+  github: Multi-CAST/mcnafsan
+  commit: 85c4740d6ac0940692f00de297302c9e18ffbcd5
+  speech: ["cldf/media/*san_[lmt]*.mp3", "cldf/media/*_nmatu.mp3"]
+arta:
+  weight: 0.6
+  credit: Multi-CAST Arta, by Yukinori Kimoto
+  licence: CC BY 4.0
+  github: Multi-CAST/mcarta
+  commit: 086f4498578f6961880e6794a16abcd57dd127d9
+  speech: ["cldf/media/*_alisiya.mp3", "cldf/media/*_husband.mp3", "cldf/media/*_marry.mp3"]
+sanzhi:
+  credit: Multi-CAST Sanzhi Dargwa, by Diana Forker and Nils N. Schiborr
+  licence: CC BY 4.0
+  github: Multi-CAST/mcsanzhi
+  commit: 53063f36af15addc50655c096ba48c62bd46ce65
+  speech: ["cldf/media/*_bazhuk.mp3", "cldf/media/*_tape.mp3"]
+tabasaran:
+  credit: Multi-CAST Tabasaran, by Natalia Bogomolova, Dmitry Ganenkov and Nils N. Schiborr
+  licence: CC BY 4.0
+  github: Multi-CAST/mctabasaran
+  commit: a19172bf5208db1863d207cd9813522622aaef40
+  speech: ["cldf/media/*_naz.mp3"]
+  validation: .
+
 # Coughs, laughs and cries
 openarena:
   credit: OpenArena contributors
@@ -229,7 +266,7 @@ supertuxkart:
           "**/sfx/horn*", "**/sfx/Wilhelm*"]
 muldjord:
   credit: Frets on Fire songs, by Muldjord
-  licence: CC BY-SA
+  licence: CC BY-SA 3.0
   debian: [fretsonfire-songs-muldjord]
   music: ["**/*.ogg"]
 nexuiz:

@@ -65,7 +65,7 @@ class Stems:
         voices[1] = voices[1] * gain(self.random.uniform(-9, 0))
         samples, at, turn = np.zeros(SIZE, np.float32), 0, 0
         while at < SIZE - 2 * RATE:
-            voice = voices[turn % 2][at:]
+            voice = voices[turn % 2][at:SIZE]
             end = pause_after(voice, int(self.random.exponential(2.5) * RATE) + RATE // 3)
             samples[at : at + end] += voice[:end]
             at, turn = at + end + int(self.random.uniform(-0.3, 0.6) * RATE), turn + 1

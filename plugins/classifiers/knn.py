@@ -15,18 +15,21 @@ CASTING_VOTE = 1e-6
 
 @dataclass(kw_only=True)
 class Knn:
-    """Equal votes by the nearest training rows, at Euclidean distance on standardised columns."""
+    """Equal votes by the nearest training rows, at Euclidean distance."""
 
     k: Annotated[int, Ge(1), "the number of neighbours"] = 2
     ties: Annotated[
         Literal["speech", "nearest"],
         "who wins a tied vote: speech (else the label that sorts first), or the nearest row",
-    ] = "speech"
+    ] = "nearest"
+    standardise: Annotated[bool, "give every column the same spread first"] = True
 
     def fit(self, rows: Rows, labels: Labels) -> Self:
         if len(rows) < self.k:
             raise smd.InputError(f"too few rows ({len(rows)}) for {self.k} nearest neighbours")
         self.mean_, self.deviation_ = standardisation(rows)
+        if not self.standardise:
+            self.deviation_ = np.ones_like(self.deviation_)
         self.rows_ = ((rows - self.mean_) / self.deviation_).astype(np.float32)
         self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
         return self

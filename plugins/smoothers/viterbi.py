@@ -1,9 +1,13 @@
-"""The likeliest path through the labels, found online."""
+"""The likeliest path through the labels, found online.
+
+The path goes through states: one for each label and, with `word_cost`, one more for a lone word.
+"""
 
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from typing import Annotated
+from operator import add, lt
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
@@ -11,8 +15,15 @@ from numpy.typing import NDArray
 
 import smd_core as smd
 
-# For one cell: the best label just before it, and which labels' paths did not switch from that.
-Step = tuple[int, list[bool]]
+WORD_SECONDS = 3.0  # speech that is longer costs less as ordinary speech than as a word
+
+Step = list[int]  # for one cell: the state that each state's best path had just before it
+
+
+class States(NamedTuple):
+    labels: NDArray[np.intp]  # the label that each state gives
+    staying: smd.Floats  # what a second in each state costs
+    switches: list[list[float]]  # what a change between two states costs, in either direction
 
 
 def viterbi(
@@ -22,6 +33,9 @@ def viterbi(
     switch_cost: Annotated[
         float, Ge(0), "what a change of label costs, in seconds times log probability"
     ] = 1.0,
+    word_cost: Annotated[
+        float | None, Ge(0), "what each end of a lone word amid noise costs, if that is less"
+    ] = None,
     max_delay: Annotated[
         float, Gt(0), Le(86400), "seconds of audio after a span's end by which it is final"
     ] = 20.0,
@@ -37,15 +51,17 @@ def viterbi(
         )
         warnings.warn(message, smd.SmdWarning, stacklevel=1)
     horizon = max(0, int((max_delay - timing.lag) / timing.hop))
-    behind: list[float] = []  # how much more each label's path costs than the best one
+    behind: list[float] = []  # how much more each state's path costs than the best one
     best, settled = 0, False
     open_steps: list[Step] = []
 
     for block in probabilities:
-        costs = -np.log(np.maximum(block, min_probability)) * timing.hop
+        if not behind:
+            labels, staying, switches = _states(block.shape[1], timing, switch_cost, word_cost)
+            behind = [0.0] * len(labels)
+        costs = (staying - np.log(np.maximum(block[:, labels], min_probability))) * timing.hop
         likeliest = costs.argmin(axis=1)
         run_ends = [*(np.flatnonzero(np.diff(likeliest)) + 1).tolist(), len(block)]
-        behind = behind or [0.0] * block.shape[1]
         final: list[int] = []
         cell = 0
         while cell < len(block):
@@ -55,28 +71,43 @@ def viterbi(
                 final += [best] * (run_end - cell)
                 cell = run_end
                 continue
-            open_steps.append((best, [gap < switch_cost for gap in behind]))
-            totals = [
-                (gap if gap < switch_cost else switch_cost) + cost
-                for gap, cost in zip(behind, costs[cell].tolist(), strict=True)
-            ]
+            origins, totals = [], []
+            for into, cost in zip(switches, costs[cell].tolist(), strict=True):
+                ways = list(map(add, behind, into))
+                cheapest = min(ways)
+                origins.append(best if ways[best] == cheapest else ways.index(cheapest))
+                totals.append(cheapest + cost)
+            open_steps.append(origins)
             lowest = min(totals)
             best = totals.index(lowest)
             behind = [total - lowest for total in totals]
-            settled = sum([gap < switch_cost for gap in behind]) <= 1
+            settled = not any(map(lt, behind, switches[best]))
             if settled or len(open_steps) > horizon:
                 count = len(open_steps) if settled else (len(open_steps) + 1) // 2
                 final += _trace_back(open_steps, best)[:count]
                 del open_steps[:count]
             cell += 1
-        yield np.array(final, np.intp)
-    yield np.array(_trace_back(open_steps, best), np.intp)
+        yield labels[final]
+    if open_steps:
+        yield labels[_trace_back(open_steps, best)]
 
 
-def _trace_back(steps: list[Step], label: int) -> list[int]:
+def _states(count: int, timing: smd.Timing, switch_cost: float, word_cost: float | None) -> States:
+    """A word is cheap to enter and dear to stay in, so a pause in longer speech gains nothing."""
+    labels, staying = list(range(count)), [0.0] * count
+    switches = switch_cost * (1 - np.eye(count + 1))
+    if word_cost is not None and word_cost < switch_cost and {"speech", "noise"} <= {*timing.labels}:
+        noise = timing.labels.index("noise")
+        switches[count, noise] = switches[noise, count] = word_cost
+        labels.append(timing.labels.index("speech"))
+        staying.append(2 * (switch_cost - word_cost) / WORD_SECONDS)
+    used = switches[: len(labels), : len(labels)]
+    return States(np.array(labels, np.intp), np.array(staying, np.float32), used.tolist())
+
+
+def _trace_back(steps: list[Step], state: int) -> list[int]:
     path = []
-    for best_before, stayed in reversed(steps):
-        path.append(label)
-        if not stayed[label]:
-            label = best_before
+    for origins in reversed(steps):
+        path.append(state)
+        state = origins[state]
     return path[::-1]

@@ -28,10 +28,11 @@ _READING_SECONDS = 0.5  # what a live source's decoder and resampler may hold ba
 
 @dataclass(frozen=True)
 class Timing:
-    """What a smoother knows of time: a cell's seconds, and how late the engine delivers a cell."""
+    """A cell's seconds, how late the engine delivers a cell, and the labels of its columns."""
 
     hop: float
     lag: float = 0.0
+    labels: Sequence[str] = ()
 
 
 Smoother = Callable[[Iterable[Floats], Timing], Iterable[NDArray[np.integer]]]
@@ -67,7 +68,7 @@ class SpanMaker:
         self._reach = max(_SHORTEST_REACH, int(self._hop / 2))
         ahead = max(grid.after / grid.sample_rate, silence.lag if silence else 0)
         lag = ahead + (2 * self._reach + self._hop) / FRAME_RATE + _READING_SECONDS
-        self._timing = Timing(grid.hop_seconds, lag)
+        self._timing = Timing(grid.hop_seconds, lag, labels)
         self._probabilities, self._levels = _Tape(), _Tape()
         self._heard = 0.0
         self._done = 0  # where the next span starts

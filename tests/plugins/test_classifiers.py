@@ -99,9 +99,16 @@ def test_knn_ties():
     data, unseen = blobs(2), blobs(2, seed=1)[0]
     speech_votes = oracle(KNeighborsClassifier(2), *data).predict_proba(unseen)[:, 1]
     assert 0.5 in speech_votes
-    np.testing.assert_array_equal(decide(Knn().fit(*data), unseen) == "speech", speech_votes >= 0.5)
+    np.testing.assert_array_equal(decide(Knn(ties="speech").fit(*data), unseen) == "speech", speech_votes >= 0.5)
     nearest = oracle(KNeighborsClassifier(1), *data).predict(unseen)
-    np.testing.assert_array_equal(decide(Knn(ties="nearest").fit(*data), unseen), nearest)
+    np.testing.assert_array_equal(decide(Knn().fit(*data), unseen), nearest)
+
+
+def test_knn_can_leave_the_columns_unscaled():
+    data, unseen = blobs(2), blobs(2, seed=1)[0]
+    expected = KNeighborsClassifier(1).fit(*data).predict(unseen)
+    np.testing.assert_array_equal(decide(Knn(standardise=False).fit(*data), unseen), expected)
+    assert (decide(Knn().fit(*data), unseen) != expected).any()
 
 
 def test_knn_needs_k_rows():

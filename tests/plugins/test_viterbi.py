@@ -1,27 +1,41 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
 import smd_core as smd
-from smd_plugins.smoothers.viterbi import viterbi
+from smd_plugins.smoothers.viterbi import WORD_SECONDS, viterbi
 
 
 def path_of(blocks, hop=1.0, **options):
-    return np.concatenate(list(viterbi(blocks, smd.Timing(hop), **options))).tolist()
+    timing = smd.Timing(hop, labels=("noise", "speech", "music"))
+    return np.concatenate(list(viterbi(blocks, timing, **options))).tolist()
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_it_finds_the_best_of_all_paths(seed):
+@pytest.mark.parametrize("word_cost", [None, 0.2])
+def test_it_finds_the_best_of_all_paths(seed, word_cost):
     random = np.random.default_rng(seed)
-    chances, switch_cost = random.dirichlet([0.7] * 3, 7), random.uniform(0, 2)
+    chances, switch_cost = random.dirichlet([0.7] * 3, 6), random.uniform(0.2, 2)
+    noise, word, labels = 0, 3, np.array([0, 1, 2, 1])
 
     def cost(path):
-        fit = -np.log(np.maximum(chances[range(7), path], 1e-4)).sum()
-        return fit + switch_cost * np.count_nonzero(np.diff(path))
+        fit = -np.log(np.maximum(chances[range(6), labels[list(path)]], 1e-4)).sum()
+        changes = [{a, b} for a, b in pairwise(path) if a != b]
+        fit += sum(word_cost if change == {noise, word} else switch_cost for change in changes)
+        return fit + path.count(word) * 2 * (switch_cost - (word_cost or 0)) / WORD_SECONDS
 
-    best = min(product(range(3), repeat=7), key=cost)
-    assert cost(path_of([chances], switch_cost=switch_cost)) == pytest.approx(cost(best))
+    best = min(product(range(4 if word_cost else 3), repeat=6), key=cost)
+    assert path_of([chances], switch_cost=switch_cost, word_cost=word_cost) == [*labels[list(best)]]
+
+
+def test_word_cost_keeps_a_lone_word_but_makes_no_gap_of_a_pause():
+    noise, speech = [0.95, 0.05, 0], [0.05, 0.95, 0]
+    word = np.repeat([noise, speech, noise], [50, 4, 50], axis=0)
+    pause = np.repeat([speech, noise, speech], [50, 4, 50], axis=0)
+    assert path_of([word], 0.1) == [0] * 104
+    assert path_of([word], 0.1, word_cost=0.1) == [0] * 50 + [1] * 4 + [0] * 50
+    assert path_of([pause], 0.1, word_cost=0.1) == [1] * 104
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -29,7 +43,7 @@ def test_block_sizes_change_nothing_even_when_the_delay_forces_decisions(seed):
     random = np.random.default_rng(seed)
     chances = random.dirichlet([3] * 3, 300)
     blocks = np.split(chances, np.sort(random.integers(0, 300, 40)))
-    options = {"switch_cost": 3, "max_delay": 6}
+    options = {"switch_cost": 3, "word_cost": 1, "max_delay": 6}
     assert path_of(blocks, **options) == path_of([chances], **options)
 
 
