@@ -1,4 +1,4 @@
-"""Score a pipeline on spliced programmes and hard cases, beside the peers, and print Markdown tables.
+"""Score a pipeline on spliced programmes and hard cases, beside the peers, in Markdown.
 
     python benchmarks/accuracy.py ../shared [-p PIPELINE] [--work WORK] [--songs FOLDER]
 

@@ -96,7 +96,11 @@ def _states(count: int, timing: smd.Timing, switch_cost: float, word_cost: float
     """A word is cheap to enter and dear to stay in, so a pause in longer speech gains nothing."""
     labels, staying = list(range(count)), [0.0] * count
     switches = switch_cost * (1 - np.eye(count + 1))
-    if word_cost is not None and word_cost < switch_cost and {"speech", "noise"} <= {*timing.labels}:
+    if (
+        word_cost is not None
+        and word_cost < switch_cost
+        and {"speech", "noise"} <= {*timing.labels}
+    ):
         noise = timing.labels.index("noise")
         switches[count, noise] = switches[noise, count] = word_cost
         labels.append(timing.labels.index("speech"))

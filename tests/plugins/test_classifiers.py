@@ -99,7 +99,9 @@ def test_knn_ties():
     data, unseen = blobs(2), blobs(2, seed=1)[0]
     speech_votes = oracle(KNeighborsClassifier(2), *data).predict_proba(unseen)[:, 1]
     assert 0.5 in speech_votes
-    np.testing.assert_array_equal(decide(Knn(ties="speech").fit(*data), unseen) == "speech", speech_votes >= 0.5)
+    np.testing.assert_array_equal(
+        decide(Knn(ties="speech").fit(*data), unseen) == "speech", speech_votes >= 0.5
+    )
     nearest = oracle(KNeighborsClassifier(1), *data).predict(unseen)
     np.testing.assert_array_equal(decide(Knn().fit(*data), unseen), nearest)
 
