@@ -5,21 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 import smd_core as smd
 
-from ..networks import session
+from ..networks import CELL, RATE, TILE_CELLS, frame_spectra, session
 from .voices import in_blocks, unit
 
-RATE = 16000
 FRAME = 640  # long enough to tell a low voice's partials apart
-STEP = 400
-CELL = 4 * STEP
 CELL_RATE = RATE // CELL
 REACH = 10  # how many cells to each side the network looks at
-TILE_FRAMES, TILE_CELLS = 64, 400  # what is worked on at once, so that it stays in cache
 WEIGHTS = Path(__file__).with_name("voiceprints.onnx")
 
 AROUND = 25  # the cells to each side that give the levels of speech and background
@@ -141,14 +136,5 @@ def _tile(tape: smd.Tape, cells: NDArray[np.intp]) -> list[smd.Floats]:
 
 
 def power_spectra(samples: smd.Floats) -> smd.Floats:
-    """The network's input: frames by frequencies, with four frames centred in each cell."""
-    margin = (FRAME - STEP) // 2
-    padded = np.pad(samples, (margin, margin + -len(samples) % CELL), mode="reflect")
-    frames = sliding_window_view(padded, FRAME)[::STEP]
-    window = np.hanning(FRAME + 1)[:-1].astype(np.float32)  # periodic: DC stays in bins 0 and 1
-    spectra = np.empty((len(frames), FRAME // 2 + 1), np.float32)
-    for start in range(0, len(frames), TILE_FRAMES):
-        tile = slice(start, start + TILE_FRAMES)
-        # With a norm, NumPy stays in single precision.
-        np.abs(np.fft.rfft(frames[tile] * window, norm="ortho"), out=spectra[tile])
-    return np.square(spectra, out=spectra)
+    """The network's input."""
+    return frame_spectra(samples, FRAME)

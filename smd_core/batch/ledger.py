@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import shutil
+import time
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,6 +23,9 @@ from smd_core.files import HOME, atomic
 
 FORMAT = 2
 EMPTY = hashlib.sha256().hexdigest()[:32]
+RECENT = 10  # seconds; a file this new could change again without a new modification time
+
+Stamp = tuple[str, int, int, int]  # a file's path, inode, size and modification time
 
 
 class Place(NamedTuple):
@@ -120,13 +124,21 @@ class Ledger:
     kind: str
     linked: bool = False
 
-    def entries(self) -> list[Entry]:
+    def entries(self, seen: dict[Stamp, Entry] | None = None) -> list[Entry]:
+        """Every record's entry. Pass the same `seen` again to read only the changed records."""
         try:
             files = [file.path for file in os.scandir(self.folder / HOME / self.kind)]
         except (FileNotFoundError, NotADirectoryError):
             return []
-        heads = ((file, self._lines(file, 1)) for file in sorted(files) if file.endswith(".json"))
-        return [_entry(file, lines[0]) for file, lines in heads if lines]
+        entries, seen = [], {} if seen is None else seen
+        for file in sorted(file for file in files if file.endswith(".json")):
+            if (stamp := _stamp(file)) and stamp in seen:
+                entries.append(seen[stamp])
+            elif lines := self._lines(file, 1):
+                entries.append(_entry(file, lines[0]))
+                if stamp:
+                    seen[stamp] = entries[-1]
+        return entries
 
     def read(self, key: str) -> Record | None:
         lines = self._lines(file := str(self.path(key)), 2)
@@ -222,6 +234,15 @@ class Ledger:
         if lines[0]["format"] > FORMAT:
             raise UsageError(f"{self.folder} was written by a later release of smd; upgrade")
         return lines
+
+
+def _stamp(file: str) -> Stamp | None:
+    """What changes whenever the file does, or None if it is recent or gone."""
+    with suppress(FileNotFoundError):
+        status = os.stat(file)  # noqa: PTH116
+        if status.st_mtime < time.time() - RECENT:
+            return file, status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 def _entry(file: str, head: dict[str, Any]) -> Entry:

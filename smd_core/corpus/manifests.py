@@ -131,6 +131,8 @@ class Manifests:
 
     def _is_edited(self, name: str) -> bool:
         record = self._ledger.read(name_key(name))
+        if record and name == MANIFEST:
+            return is_edited(self._store.folder)
         return not record or bool(self._ledger.edited(record))
 
     def _assembled(self, name: str, manifest: _Manifest, outputs: Outputs) -> Record:
@@ -165,7 +167,7 @@ class Manifests:
         record = self._ledger.read(name_key(name))
         if not record or record.details.get("smd") != version("smd-core") or record.replaces:
             return {}
-        if self._ledger.missing(record) or self._ledger.edited(record):
+        if self._ledger.missing(record) or self._is_edited(name):
             return {}
         ends: Counter[str] = Counter()
         places = {}

@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypedDict
 
-from smd_core.batch.ledger import Entry, Ledger, Record, short_hash
+from smd_core.batch.ledger import Entry, Ledger, Record, Stamp, short_hash
 from smd_core.corpus.clip import Clip
 from smd_core.spans import Span
 
@@ -138,12 +138,13 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.ledger = Ledger(folder, KIND, linked=True)
+        self._seen: dict[Stamp, Entry] = {}
 
     def entries(self) -> list[Entry]:
         """One for each recording, sorted by source."""
         by_name = {}
         # A stopped run may leave a record of format 1 beside the one that replaces it.
-        for entry in sorted(self.ledger.entries(), key=lambda entry: bool(entry.digest)):
+        for entry in sorted(self.ledger.entries(self._seen), key=lambda entry: bool(entry.digest)):
             by_name[entry.name] = (
                 entry if "cut" in entry.summary else self.read(entry).record().entry
             )
@@ -178,7 +179,7 @@ class Store:
 
         No other run may be at work.
         """
-        entries = self.ledger.entries()
+        entries = self.ledger.entries(self._seen)
         adopted = {entry.name for entry in entries if entry.digest}
         for entry in entries:
             if not entry.digest and entry.name in adopted:
@@ -199,8 +200,8 @@ class Store:
         found: dict[str, int] = {}
         for folder in folders:
             with suppress(FileNotFoundError, NotADirectoryError):
-                names = (file.name for file in os.scandir(os.fsencode(self.folder / folder)))
-                found |= _checksums(folder, (name for name in names if name.endswith(ends)))
+                files = os.scandir(os.fsencode(self.folder / folder))
+                found |= _checksums(folder, (f.name for f in files if f.name.endswith(ends)))
 
         def looks_whole(state: dict[str, Any]) -> bool:
             # A power cut may leave the files that were written last empty.

@@ -11,7 +11,7 @@ import pytest
 
 import smd_core as smd
 from smd_core.batch.label_task import LabelTask
-from smd_core.batch.ledger import Ledger
+from smd_core.batch.ledger import Entry, Ledger, Record
 from smd_core.batch.runner import Batch
 from smd_core.learning.dataset import find_labelled
 from smd_core.registry import as_registry
@@ -306,3 +306,19 @@ def test_training_refuses_labels_that_were_made_for_an_earlier_recording(shop):
     shop.record("out/show.wav", seconds=8)
     with pytest.raises(smd.InputError, match="made for an earlier version"):
         find_labelled([shop.root / "out"], as_registry())
+
+
+def test_entries_that_were_seen_are_read_again_only_if_they_changed(tmp_path):
+    ledger, seen = Ledger(tmp_path, "kind"), {}
+
+    def write(key, name, modified):
+        ledger.write(Record(Entry(key, name)), tmp_path)
+        os.utime(ledger.path(key), (modified, modified))
+
+    write("a", "old", 1)
+    write("b", "old", 1)
+    before = ledger.entries(seen)
+    write("b", "new", 2)
+    after = ledger.entries(seen)
+    assert after[0] is before[0]
+    assert [entry.name for entry in after] == ["old", "new"]
