@@ -47,6 +47,13 @@ COMMANDS = {
         "smd.plot('timeline', '{input}', '{out}/p.png')",
     ),
 }
+CORPUS_COMMANDS = {
+    "clips -p asr": ("clips {input} -p asr -o out", "smd.export_clips('{input}', 'out', 'asr')"),
+    "clips -p tts": ("clips {input} -p tts -o out", "smd.export_clips('{input}', 'out', 'tts')"),
+    "segment --speakers auto": ("segment {input} --speakers auto", "smd.diarize('{input}')"),
+    "corpus stats": ("corpus stats {corpus}", "smd.Corpus('{corpus}').stats()"),
+    "corpus export": ("corpus export {corpus} -o out", "smd.Corpus('{corpus}').export('out')"),
+}
 
 
 class Cost(NamedTuple):
@@ -301,8 +308,24 @@ def commands() -> None:
     table(["2,000 WAV files of 5 s", "CLI", "Python"], rows)
 
 
+def corpora() -> None:
+    def costs(name: str, size: float) -> list[Cost]:
+        source, corpus = audio(size, "mp3"), Path(f"corpus-{size}")
+        subprocess.run([SMD, "clips", source, "-o", corpus], check=True, capture_output=True)
+        texts = (text.format(input=source, corpus=corpus) for text in CORPUS_COMMANDS[name])
+        return both_doors(*texts, size)
+
+    sizes = {10: "10 s", HOUR: "1 h"}
+    rows = (
+        [f"`{name}`", *(cost for size in sizes for cost in costs(name, size))]
+        for name in CORPUS_COMMANDS
+    )
+    table(["MP3", *doors(sizes.values())], rows)
+
+
 SECTIONS = {
-    section.__name__: section for section in (targets, cores, peers, pipelines, formats, commands)
+    section.__name__: section
+    for section in (targets, cores, peers, pipelines, formats, commands, corpora)
 }
 
 
