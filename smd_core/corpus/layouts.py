@@ -176,6 +176,8 @@ def _audio_of(clip: Clip) -> tuple[object, ...]:
 def _from_sources(clips: Iterable[Clip], registry: Registry) -> Iterator[tuple[Clip, Floats]]:
     for source, its_clips in groupby(clips, lambda clip: clip.source):
         with local_copy(as_location(source)) as file:
+            if not file.exists():
+                raise InputError(f"{source}: the source is missing; run smd clips on its new place")
             yield from _from_file(its_clips, file, registry)
 
 

@@ -32,6 +32,10 @@ class Destination(ABC):
         """What lies at the top."""
 
     @abstractmethod
+    def files(self) -> Iterator[str]:
+        """The names of all files, at any depth."""
+
+    @abstractmethod
     def size(self, name: str) -> int | None:
         """None if there is no such file."""
 
@@ -85,6 +89,10 @@ class _Folder(Destination):
     def names(self) -> list[str]:
         return [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
 
+    def files(self) -> Iterator[str]:
+        for folder, _, names in os.walk(self.folder, followlinks=True):
+            yield from (Path(folder, name).relative_to(self.folder).as_posix() for name in names)
+
     def size(self, name: str) -> int | None:
         try:
             return os.stat(f"{self.folder}/{name}").st_size  # noqa: PTH116
@@ -136,6 +144,11 @@ class _Remote(Destination):
             paths = self._system.ls(self._root, detail=False)
             return [path.rpartition("/")[2] for path in paths if path != f"{self._root}/"]
         return []
+
+    def files(self) -> Iterator[str]:
+        with reported(self._url, "read"):
+            paths = self._system.find(self._root)
+        return (path.removeprefix(f"{self._root}/") for path in paths if not path.endswith("/"))
 
     def size(self, name: str) -> int | None:
         self._wait_unless_threadsafe()

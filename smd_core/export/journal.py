@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from smd_core.errors import UsageError
 from smd_core.export.destination import Destination
+from smd_core.files import PARTIAL_SUFFIX
 
 JOURNAL = ".smd-export.json"
 
@@ -39,17 +40,23 @@ class Journal:
             ) from None
 
     def begin(self, fingerprint: str) -> None:
-        if not self.is_resumed:
-            self.fingerprint = fingerprint
-            self.save()
-        elif fingerprint != self.fingerprint:
+        """Resume the same export, or take the place of one that finished no file."""
+        if fingerprint == self.fingerprint:
+            return
+        if self.is_resumed and any(map(_is_output, self.destination.files())):
             raise UsageError(
                 f"{self.destination.location} holds an export of other clips or with other "
                 "options; export to a new folder, or delete that one"
             )
+        self.fingerprint, self.parts, self.suffixes, self.is_resumed = fingerprint, {}, set(), False
+        self.save()
 
     def save(self) -> None:
         saved = {"export": self.fingerprint, "parts": self.parts, "suffixes": sorted(self.suffixes)}
         self.destination.wait()
         self.destination.write(JOURNAL, f"{json.dumps(saved, sort_keys=True)}\n".encode())
         self.destination.wait()
+
+
+def _is_output(name: str) -> bool:
+    return not name.startswith(".") and not name.endswith(PARTIAL_SUFFIX)

@@ -219,6 +219,30 @@ def test_damage_in_the_corpus_is_named(make_corpus, tmp_path):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_export_works_once_moved_sources_are_found_again(sample, layout, tmp_path):
+    source, out = Path(shutil.copy(sample, tmp_path)), tmp_path / "out"
+    clips = smd.export_clips(source, tmp_path / "corpus", layout="offsets", jobs=1)
+    corpus, moved = smd.Corpus(clips.folder), source.rename(tmp_path / "moved.opus")
+    with pytest.raises(smd.InputError, match=r"^\S+opus: the source is missing; run smd clips on"):
+        corpus.export(out, layout=layout)
+    smd.export_clips(moved, corpus.folder, jobs=1)
+    done = corpus.export(out, layout=layout)
+    assert done.stats.total.clips == len(clips) and not done.resumed
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_only_a_finished_file_binds_the_output(make_corpus, scheme, tmp_path):
+    out = f"{scheme}{tmp_path}/out"
+    with pytest.raises(smd.InputError, match="does not fit"):
+        make_corpus(1, last={"hash": 2**63}).export(out, layout="parquet")
+    (tmp_path / "out/train").mkdir(exist_ok=True)
+    assert not make_corpus(1).export(out, layout="parquet").resumed
+    (tmp_path / "out/README.md").unlink()
+    with pytest.raises(smd.UsageError, match="other clips"):
+        make_corpus(2).export(out, layout="parquet")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_of_a_corpus_gives_the_same_export(real, layout, contents, tmp_path):
     exports = []
     for stored in ("files", "tar", "offsets"):
