@@ -66,15 +66,34 @@ def add(
     metavar="CONDITION",
     help='Remove the clips that meet this SQL condition, such as "snr < 10".',
 )
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="NAME",
+    help="Remove this column of yours, and no clips; may be repeated.",
+)
 @plugin_option
-def remove(folder: Path, ids: tuple[str, ...], where: str | None, plugins: tuple[str, ...]) -> None:
+def remove(
+    folder: Path,
+    ids: tuple[str, ...],
+    where: str | None,
+    columns: tuple[str, ...],
+    plugins: tuple[str, ...],
+) -> None:
     """Delete clips for good; no later run cuts them again.
 
     DIR is the corpus. An ID is a clip's or a whole recording's. To see first what a condition
     matches, give it to `smd corpus stats --keep`.
     """
+    if columns and (ids or where is not None):
+        raise smd.UsageError("--column removes a column from all clips; give no ids or --where")
+    corpus = smd.Corpus(folder, plugins=plugins)
     try:
-        count = smd.Corpus(folder, plugins=plugins).remove(ids, where=where)
+        if columns:
+            corpus.remove_columns(columns)
+            click.echo(printable(f"{', '.join(columns)}: removed"))
+        else:
+            click.echo(f"{counted(corpus.remove(ids, where=where), 'clip')} removed")
     except smd.BatchError as error:
         exit_for(error.failures)
-    click.echo(f"{counted(count, 'clip')} removed")

@@ -6,6 +6,7 @@ import shutil
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +15,8 @@ from smd_core.corpus.clip import OWN_COLUMNS
 from smd_core.corpus.manifests import MANIFEST, is_edited, release_edited
 from smd_core.corpus.shapes import STORAGE_COLUMNS
 from smd_core.corpus.store import Store
-from smd_core.corpus.table import Row, read_table
-from smd_core.errors import InputError, SmdWarning
+from smd_core.corpus.table import TEXT_COLUMNS, Row, read_table
+from smd_core.errors import InputError, SmdWarning, UsageError
 
 # Only smd fills these columns. A table, such as a copy of the manifest, cannot change them.
 RESERVED = {*OWN_COLUMNS, "gain", "tar_offset", "tar_size"} - {"speaker"}
@@ -85,6 +86,37 @@ def join(store: Store, entries: Sequence[Entry], table: Path, staging: Path) -> 
         if has_changed:
             store.write(holding, staging)
     return Joined(list(columns), listed, aside, unknown, sorted(ignored))
+
+
+def drop(store: Store, names: Sequence[str], staging: Path) -> None:
+    """Delete columns that users added. If one of `names` is no such column, nothing is changed."""
+    unwanted, found, affected = {name.lower() for name in names}, set(), []
+    for entry in store.entries():
+        its_own = {name.lower() for row in store.read(entry).columns.values() for name in row}
+        found |= its_own
+        if its_own & unwanted:
+            affected.append(entry)
+    if strangers := unwanted - found:
+        yours = f"those are {', '.join(sorted(found))}" if found else "there are none"
+        raise UsageError(f"{min(strangers)!r} is not a column that you added; {yours}")
+    for holding in map(store.read, affected):
+        holding.columns = {
+            id: kept
+            for id, row in holding.columns.items()
+            if (kept := {name: row[name] for name in row if name.lower() not in unwanted})
+        }
+        store.write(holding, staging)
+
+
+def near_misses(names: Sequence[str]) -> dict[str, str]:
+    """Each name that looks like a misspelt `text`, `speaker` or `language`, with that word."""
+    absent = [word for word in TEXT_COLUMNS if word not in ("id", *names)]
+    return {
+        name: word
+        for name in names
+        for word in get_close_matches(name.lower(), absent, n=1, cutoff=0.75)
+        if abs(len(name) - len(word)) <= 1
+    }
 
 
 def take_in_edits(store: Store, staging: Path) -> None:

@@ -18,7 +18,7 @@ from smd_core.batch.runner import Batch, BatchError
 from smd_core.corpus.clip import Clip
 from smd_core.corpus.clip_maker import with_measures
 from smd_core.corpus.clip_task import REMOVED
-from smd_core.corpus.columns import Joined, join, recording_of, take_in_edits
+from smd_core.corpus.columns import Joined, drop, join, near_misses, recording_of, take_in_edits
 from smd_core.corpus.layouts import ClipWriter
 from smd_core.corpus.manifests import MANIFEST, Manifests
 from smd_core.corpus.recipe import Recipe, read_recipe
@@ -139,6 +139,11 @@ class Corpus:
                 joined = self._measure(recipe, batch, joined)
         return joined
 
+    def remove_columns(self, names: str | Iterable[str]) -> None:
+        """Delete columns that you added, from every clip. A measure's own values stay."""
+        with self._changing(Batch()) as staging:
+            drop(self._store, as_list(names), staging)
+
     def remove(self, ids: str | Iterable[str] = (), *, where: str | None = None) -> int:
         """Delete clips for good, and return how many. No later run brings them back.
 
@@ -196,6 +201,11 @@ class Corpus:
         if joined.ignored:
             names = ", ".join(joined.ignored)
             _warn(f"{table}: {names}: not added, as only smd sets that; use another column name")
+        for name, meant in near_misses(joined.columns).items():
+            _warn(
+                f"{table}: the column {name!r} was added; did you mean {meant!r}? "
+                "smd corpus remove --column drops one"
+            )
         return joined
 
     def _recipe_with(self, measures: Sequence[Choice], overrides: Mapping[str, Any]) -> Recipe:
@@ -275,7 +285,9 @@ class _MeasureTask(Task):
         wanted = list(self.recipe.options.measures)
         lacking = [choice for choice in wanted if choice not in holding.state.measures]
         holding.clips = with_measures(holding.clips, lacking, self.recipe, {})
-        holding.state = replace(holding.state, measures=[*holding.state.measures, *lacking])
+        redone = {as_step(choice).name for choice in lacking}
+        staying = [c for c in holding.state.measures if as_step(c).name not in redone]
+        holding.state = replace(holding.state, measures=[*staying, *lacking])
         job.advance(job.input.size)
         return holding.record()
 

@@ -166,3 +166,36 @@ def test_a_faulty_table_changes_nothing_and_strangers_are_counted(project):
     assert project.rows() == before
     with pytest.warns(smd.SmdWarning, match="1 of its ids, such as 'other'"):
         assert corpus.add(project.write("t.csv", f"id,text\nother,a\n{first},b\n")).clips == 1
+
+
+def test_a_misspelt_column_is_named_and_can_be_removed(project, cli):
+    project.record("in/a.wav")
+    clip = project.clips(measures="snr")[0]
+    corpus, before = smd.Corpus(project.corpus), project.rows()
+    table = project.write("t.csv", f"id,txet,snr,speaker_age\n{clip.id},hello,3.5,40\n")
+    with pytest.warns(smd.SmdWarning, match="'txet' was added; did you mean 'text'") as caught:
+        corpus.add(table)
+    assert len(caught) == 1
+    with pytest.raises(smd.UsageError, match="'label' is not a column that you added; those are"):
+        corpus.remove_columns(["speaker_age", "label"])
+    remove = ("corpus", "remove", project.corpus, "--column", "TXET", "--column", "snr")
+    assert cli(*remove, clip.id).returncode == 2
+    assert cli(*remove).stdout == "TXET, snr: removed\n"
+    assert project.rows() == [before[0] | {"speaker_age": 40}, *before[1:]]
+
+
+def test_other_options_redo_a_measure_and_the_users_values_win(project):
+    plugin = project.write(
+        "say.py",
+        "import smd_core as smd\n"
+        "def say(clip, samples, *, word: str = 'a'): return {'text': word}\n"
+        "@smd.hookimpl\n"
+        "def smd_measures(): return {'say': say}\n",
+    )
+    project.record("in/a.wav")
+    clip = project.clips()[0]
+    corpus = smd.Corpus(project.corpus, plugins=[plugin])
+    corpus.add(project.write("t.csv", f"id,text\n{clip.id},mine\n"))
+    for word in ("tiny", "small", "tiny"):
+        corpus.add(measures="say", set={"say.word": word}, jobs=1)
+        assert [clip.text for clip in corpus] == ["mine", word]
