@@ -89,6 +89,8 @@ def downloaded(url: Url, folder: Path, version: int) -> Iterator[Path]:
 
     def fetch() -> None:
         file_system.get_file(path, str(file), **options)
+        if url.is_http and _is_web_page(file):
+            raise InputError(f"{url}: it is a web page; to search an index page, end its URL in /")
         if (status := status_of(url)).version != version:
             raise InputError(f"{url}: it changed during the run; run the command again")
         if file.stat().st_size < status.size:
@@ -143,6 +145,11 @@ def _web() -> Any:
         "headers": {"Accept-Encoding": "identity"},
     }
     return kind(encoded=True, simple_links=False, client_kwargs=client)
+
+
+def _is_web_page(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return opened.read(256).lstrip().lower().startswith((b"<!doctype html", b"<html"))
 
 
 def _status(info: dict[str, Any]) -> Status:

@@ -8,7 +8,7 @@ import click
 
 import smd_core as smd
 from smd_core.cli.batches import batch_options, copies_line, exit_for, output_option
-from smd_core.cli.console import counted, printable, progress
+from smd_core.cli.console import counted, printable, progress, warn
 from smd_core.cli.parameters import measure_option, plugin_option, set_option
 
 
@@ -134,6 +134,8 @@ def command(
         export, failures = error.result, error.failures
     if export.recordings or not failures:
         click.echo("\n".join(map(printable, _summary(export))))
+    if not export and any(reason.startswith("fails ") for _, reason in export.dropped):
+        warn("no clip passes --keep; to cut again, give a looser condition and --replace")
     exit_for(failures)
 
 

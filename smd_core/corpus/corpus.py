@@ -47,9 +47,20 @@ class Corpus:
         self.registry = as_registry(plugins)
         self._store = Store(self.folder)
         if not self.manifest.is_file():
-            is_begun = bool(self._store.entries())
-            advice = "run its smd clips command again" if is_begun else "smd clips makes one"
+            advice = self._advice(Path(folder))
             raise UsageError(f"{folder} is no corpus: it has no {MANIFEST}; {advice}")
+
+    def _advice(self, folder: Path) -> str:
+        """What to do about a folder that has no manifest."""
+        from smd_core.export.journal import JOURNAL
+
+        if self._store.entries():
+            return "run its smd clips command again"
+        if not (folder / JOURNAL).is_file():
+            return "smd clips makes one"
+        if splits := sorted(str(path.parent) for path in folder.glob(f"*/{MANIFEST}")):
+            return f"it is a split export, so give one of its folders: {', '.join(splits)}"
+        return "it is an export, so give the corpus that it was made from"
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.folder)!r})"

@@ -161,8 +161,8 @@ class Request:
         if isinstance(speakers, Mapping) or speakers in ("none", *self.registry.all("diarizer")):
             return False
         if isinstance(speakers, str) and not is_path(speakers) and not Path(speakers).exists():
-            names = self.registry.all("diarizer")
-            raise UsageError(f"{unknown('diarizer', speakers, names)}, or give RTTM files")
+            problem = unknown("diarizer", speakers, self.registry.all("diarizer"))
+            raise UsageError(f"--speakers takes a diarizer or RTTM files: {problem}")
         return True
 
 

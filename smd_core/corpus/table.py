@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, TextIO
 from unicodedata import normalize
 
@@ -73,6 +74,7 @@ def _records(file: TextIO, path: Path) -> Iterator[tuple[int, Row]]:
 
 def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
     """The first line that has a cell `id`: its index, its delimiter and its names."""
+    first: list[str] = []  # the first row that has several cells
     for index, line in enumerate(lines[:20]):
         for delimiter in "\t,;|":
             cells = next(
@@ -83,18 +85,30 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
                 if twice := next((n for n in names if n and names.count(n) > 1), None):
                     raise InputError(f"{path}:{index + 1}: two columns are named {twice!r}")
                 return index, delimiter, names
-    raise InputError(f"{path}: its first row must name the columns, such as: id,text")
+            if not first and len(names) > 1:
+                first = names
+    advice = "its first row must name the columns, such as: id,text"
+    if not first:
+        raise InputError(f"{path}: {advice}")
+    found = shorten(", ".join(map(repr, first)), 200, placeholder=" ...")
+    raise InputError(f"{path} has no `id` column, only {found}; {advice}")
 
 
 def _cells(lines: list[str], delimiter: str, path: Path, above: int) -> list[tuple[int, list[str]]]:
     """Each row's line number and cells. A TSV file may quote its cells, or may not."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    rows = []
     try:
-        rows = [(above + reader.line_num, cells) for cells in reader]
+        for cells in reader:
+            rows.append((above + reader.line_num, cells))
     except csv.Error as error:
         if delimiter != "\t":
-            raise InputError(f"{path}:{above + reader.line_num}: {error}") from None
+            start = (rows[-1][0] if rows else above) + 1
+            raise InputError(
+                f"{path}:{start}: a quote in this row is probably not closed ({error}); "
+                'put quotes around the whole cell, and write "" for a quote inside it'
+            ) from None
     else:
         # A quote that is never closed in its own row swallows the rows below, tabs and all.
         tabbed = (cell for _, cells in rows for cell in cells if "\t" in cell)

@@ -177,12 +177,12 @@ def _divide(selection: Selection, shares: Shares | None, folder: Path) -> dict[s
         return selection.divide(dict.fromkeys(seconds, _UNSPLIT))
     totals = selection.divide(split_recordings(seconds, shares, folder))
     hours = sum(total.hours for total in totals.values()) or 1
+    missed = []
     for name, wanted in shares.items():
         share = totals[name].hours / hours if name in totals else 0
         if abs(share - wanted) > min(wanted / 2, 0.1):
-            message = (
-                f"the split {name} has {share:.1%} of the hours, not {wanted:.1%}, "
-                "since a recording is never parted or moved to another split"
-            )
-            warnings.warn(message, SmdWarning, stacklevel=1)
+            missed.append(f"{name} has {share:.1%} of the hours, not {wanted:.1%}")
+    if missed:
+        cause = "a recording is never parted or moved to another split"
+        warnings.warn(f"{cause}, so {'; '.join(missed)}", SmdWarning, stacklevel=1)
     return {name: totals[name] for name in shares if name in totals}

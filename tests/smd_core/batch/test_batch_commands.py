@@ -106,3 +106,17 @@ def test_features_are_saved_exactly(shop):
     table = np.array(rows, float)
     np.testing.assert_array_equal(table[:, 2:].astype(expected.rows.dtype), expected.rows)
     np.testing.assert_allclose(table[:, :2], expected.times)
+
+
+def test_a_condition_that_drops_every_clip_gives_one_warning(shop):
+    shop.record("in/a.wav")
+    (line,) = shop.run("clips in -o out --keep duration>99").stderr.splitlines()
+    assert line.startswith("smd: warning: no clip passes --keep")
+    looser = shop.run("clips in -o out --keep duration>1 --replace")
+    assert looser.stdout.startswith("2 clips") and not looser.stderr
+
+
+def test_a_misspelt_diarizer_gets_a_plain_question(shop):
+    shop.record("in/a.wav")
+    result = shop.run("clips in -o out --speakers atuo", status=2)
+    assert result.stderr.endswith("RTTM files: unknown diarizer 'atuo'; did you mean 'auto'?\n")

@@ -456,3 +456,13 @@ def test_a_missing_backend_says_what_to_install(tmp_path, url, module, extra):
     (line,) = result.stderr.splitlines()
     assert result.returncode == 2 and line.endswith(f"pip install 'smd-core[{extra}]'")
     assert not (tmp_path / "out").exists()
+
+
+def test_an_index_page_without_its_slash_gets_a_hint(shop, web):
+    shop.record("in/cd/a.wav")
+    for url in (web.url, f"{web.url}/cd"):
+        with pytest.raises(smd.BatchError) as caught:
+            clips(shop, url)
+        assert caught.value.failures == [
+            f"{url}: it is a web page; to search an index page, end its URL in /"
+        ]

@@ -100,3 +100,20 @@ def test_a_missed_share_gives_a_warning(make_corpus, tmp_path):
     with pytest.warns(smd.SmdWarning, match="test has 0.0% of the hours, not 5.0%"):
         done = make_corpus(1).export(tmp_path / "out", split={"train": 0.95, "test": 0.05})
     assert list(done.splits) == ["train"]
+
+
+def test_too_few_recordings_give_one_warning(make_corpus, tmp_path):
+    with pytest.warns(smd.SmdWarning, match="train has 100.0% .*; dev has .*; test has") as caught:
+        make_corpus(1).export(tmp_path / "out", split="train=0.8,dev=0.1,test=0.1")
+    assert len(caught) == 1
+
+
+def test_a_split_export_points_to_its_splits(make_corpus, tmp_path):
+    corpus, out = make_corpus(), tmp_path / "out"
+    done = corpus.export(out, split="train=0.8,test=0.2")
+    with pytest.raises(smd.UsageError, match=r"one of its folders: \S+test, \S+train$"):
+        smd.Corpus(out)
+    assert smd.Corpus(out / "test").stats().total.clips == done.splits["test"].clips
+    corpus.export(tmp_path / "shards", layout="webdataset")
+    with pytest.raises(smd.UsageError, match="give the corpus that it was made from"):
+        smd.Corpus(tmp_path / "shards")
