@@ -3,9 +3,14 @@ sample_rate: 16000
 window: 0.1
 hop: 0.1
 features:
-- embedding: {network: v1-dab27de8}
+- embedding:
+    network: v2-611fb543
 classifier:
-  logistic: {c: 0.1, balanced: false}
+  logistic:
+    c: 0.1
+    balanced: false
 smoother:
-  viterbi: {switch_cost: 1.0}
+  viterbi:
+    switch_cost: 1.0
+    word_cost: 0.15
 rehearse: 1000
