@@ -96,6 +96,9 @@ def _outcomes(
             _require_same_versions(client)  # workers may have joined since the start
             raise answer
         submit(1)
+        if answer and answer.failure:  # the worker knew the recording by its absolute path
+            said = answer.failure.replace(str(job.input.path.absolute()), job.input.name)
+            answer = answer._replace(failure=said)
         yield job, answer
 
 

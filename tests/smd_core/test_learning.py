@@ -89,8 +89,8 @@ def test_a_stray_label_file_does_not_turn_clips_into_recordings(clips):
 
 
 def test_a_corpus_keeps_its_labels_and_its_clips_stay_with_their_source(tmp_path):
-    for name in "ab":
-        write(tmp_path / f"in/{name}.wav", BOTH)
+    for name, gain in {"a": 1, "b": 0.9}.items():
+        write(tmp_path / f"in/{name}.wav", BOTH * gain)
         (tmp_path / f"in/{name}.txt").write_text("0\t10\tDJ/host\n10\t20\tmusic\n")
     smd.export_clips(tmp_path / "in", tmp_path / "corpus", spans=tmp_path / "in", max_duration=4)
     examples = smd.extract_examples(tmp_path / "corpus", PIPELINE)
