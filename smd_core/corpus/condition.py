@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +22,7 @@ from smd_core.corpus.database import (
 )
 from smd_core.corpus.shapes import OWN_SHAPES, Shape
 from smd_core.errors import UsageError, unknown
+from smd_core.spans import USUAL_LABELS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -38,11 +40,16 @@ _NOT_ABOUT_ONE_CLIP = {
 
 @dataclass(frozen=True)
 class Condition:
-    """A condition that parses. `terms` maps each top-level AND term, as typed, to its SQL."""
+    """A condition that parses.
+
+    terms: each top-level AND term, as typed, with its SQL.
+    operands: the SQL of the parts that must be true or false, other than plain comparisons.
+    """
 
     text: str
     terms: Mapping[str, str]
     columns: frozenset[str]
+    operands: tuple[str, ...] = ()
 
     @property
     def sql(self) -> str:
@@ -60,10 +67,19 @@ class Condition:
         shapes = database.shapes(sorted({*self.columns, *others}))
         if "NULL" in shapes.values():
             check(self.text, [*OWN_SHAPES, *database.added_columns()])
-        with self.blamed():
-            nothing = with_columns(f"(SELECT NULL::JSON AS {ROW})", shapes)
-            database.all(f"SELECT 1 FROM {nothing} WHERE {self.sql}")
+        self.check_types(shapes)
         return shapes
+
+    def check_types(self, shapes: Mapping[str, Shape]) -> None:
+        """Raise `UsageError` unless the condition is true or false for columns of these types."""
+        nothing = with_columns(f"(SELECT NULL::JSON AS {ROW})", shapes)
+        with self.blamed():
+            _ask(f"SELECT 1 FROM {nothing} WHERE {self.sql}")
+            # SQL would take any number but 0 for true.
+            for sql in self.operands:
+                if _ask(f"SELECT typeof({sql}) FROM {nothing}")[0] not in ("BOOLEAN", '"NULL"'):
+                    advice = "compare it with a value, by =, < or >"
+                    raise _mistake(self.text, f"{sql} is not true or false; {advice}")
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -87,8 +103,11 @@ def columns_of(condition: str) -> set[str]:
     return set(parse(condition).columns)
 
 
-def check(condition: str, columns: Iterable[str]) -> None:
-    """Raise `UsageError` unless the condition is sound and uses only these columns."""
+def check(condition: str, columns: Iterable[str], example: Mapping[str, Any] | None = None) -> None:
+    """Raise `UsageError` unless the condition is sound and uses only these columns.
+
+    example: a row whose values show the types of columns that are not smd's own.
+    """
     known = set(columns)
     for name in sorted(parse(condition).columns - known):
         problem = unknown("column", name, known)
@@ -97,7 +116,17 @@ def check(condition: str, columns: Iterable[str]) -> None:
         ):
             problem = f"there is no column {name!r}; text goes in single quotes, as in '{name}'"
         raise _mistake(condition, problem)
-    reasons(condition, [{}])  # finds an unknown function or an aggregate
+    reasons(condition, [example or {}])  # finds an unknown function or an aggregate
+
+
+def check_label_spelling(condition: str, labels: Collection[str]) -> None:
+    """Raise `UsageError` if `label` is compared with a word that is nearly one of `labels`."""
+    for node in _nodes(_sound_tree(condition)):
+        sides = list(_children(node)) if _is_comparison(node) else []
+        if any(side.get("column_names") == ["label"] for side in sides):
+            for word in (side["literal"]["text"] for side in sides if side["class"] == "CONSTANT"):
+                if word not in {*labels, *USUAL_LABELS} and get_close_matches(word.lower(), labels):
+                    raise _mistake(condition, unknown("label", word, labels))
 
 
 def reasons(condition: str, rows: Sequence[Mapping[str, Any]]) -> list[str | None]:
@@ -114,6 +143,7 @@ def reasons(condition: str, rows: Sequence[Mapping[str, Any]]) -> list[str | Non
     shapes: dict[str, Shape] = {
         name: OWN_SHAPES.get(name) or found[name] for name in parsed.columns
     }
+    parsed.check_types(shapes)
     table = with_columns(numbered, shapes)
     query = f"SELECT #2, {parsed.failed_term} FROM {table} WHERE NOT {parsed.sql}"
     with _connection().cursor() as cursor, parsed.blamed():
@@ -135,9 +165,7 @@ def parse(condition: str) -> Condition:
     """Check a condition's syntax, and that it speaks of one clip at a time."""
     if not condition.strip():
         raise UsageError('the condition is empty; give one such as "snr >= 20"')
-    tree = _tree(condition)
-    if isinstance(tree, str):
-        raise _mistake(condition, tree)
+    tree = _sound_tree(condition)
     for node in _nodes(tree):
         if kind := _NOT_ABOUT_ONE_CLIP.get(node["class"]):
             raise _mistake(condition, f"it cannot hold {kind}")
@@ -150,6 +178,7 @@ def parse(condition: str) -> Condition:
         condition,
         {term.strip(): f"({_with_end_quoted(term)}\n)" for term in terms},
         frozenset(_columns(tree)),
+        tuple(_sql_of(node) for node in _operands(tree) if not _is_comparison(node)),
     )
 
 
@@ -182,6 +211,21 @@ def _tree(text: str) -> dict[str, Any] | str:
             return str(answer["error_message"]).splitlines()[0]
     tree: dict[str, Any] = answer["statements"][0]["node"]["where_clause"]
     return tree
+
+
+def _sound_tree(condition: str) -> dict[str, Any]:
+    tree = _tree(condition)
+    if isinstance(tree, str):
+        raise _mistake(condition, tree)
+    return tree
+
+
+def _sql_of(node: dict[str, Any]) -> str:
+    """The SQL of one expression in a syntax tree."""
+    query = json.loads(_ask("SELECT json_serialize_sql('SELECT 1')")[0])
+    query["statements"][0]["node"]["select_list"] = [node]
+    sql: str = _ask("SELECT json_deserialize_sql(?::JSON)", json.dumps(query))[0]
+    return sql.removeprefix("SELECT ")
 
 
 def _tokens(text: str) -> list[str]:
@@ -228,6 +272,17 @@ def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield node
     for child in _children(node):
         yield from _nodes(child)
+
+
+def _is_comparison(node: dict[str, Any]) -> bool:
+    return bool(node["type"].startswith("COMPARE_"))
+
+
+def _operands(node: dict[str, Any]) -> list[dict[str, Any]]:
+    """The expressions that AND, OR and NOT join, or the whole if there are none of those."""
+    if node["class"] == "CONJUNCTION" or node["type"] == "OPERATOR_NOT":
+        return [operand for child in _children(node) for operand in _operands(child)]
+    return [node]
 
 
 def _columns(node: dict[str, Any]) -> set[str]:

@@ -159,7 +159,8 @@ class Corpus:
         """Delete clips for good, and return how many. No later run brings them back.
 
         ids: those of clips, or of recordings. An id that the corpus never had is refused.
-        where: a condition in SQL; with `ids`, a clip must meet both.
+        where: a condition in SQL; with `ids`, a clip must meet both. Without them, it is refused
+            if every clip meets it.
         """
         ids = as_list(ids)
         if not ids and where is None:
@@ -168,13 +169,21 @@ class Corpus:
             entries = {entry.name: entry for entry in self._store.entries()}
             chosen = self._chosen(ids, entries)
             if where is not None:
-                from smd_core.corpus.condition import matching
+                from smd_core.corpus.condition import check_label_spelling, matching
 
+                labels = {label for entry in entries.values() for label in entry.summary["totals"]}
+                check_label_spelling(where, labels | {label for label, _ in self.dropped})
                 self._list(staging)
                 named, chosen = chosen, defaultdict(set)
                 for name, id in matching(self.manifest, where):
                     if not ids or named.get(name, set()) & {name, id}:
                         chosen[name].add(id)
+                if chosen and not ids and sum(map(len, chosen.values())) == len(self):
+                    raise UsageError(
+                        "every clip of the corpus meets the condition, so none was removed; if you "
+                        f"mean that, give the recordings' ids, such as {min(chosen)}, or delete "
+                        f"the folder {self.folder}"
+                    )
             holdings = ((self._store.read(entries[name]), chosen[name]) for name in chosen)
             return sum(self._remove(holding, ids, staging) for holding, ids in holdings)
 

@@ -32,12 +32,13 @@ def check_before_work(
     if options.speakers and not recipe.turn_files:
         recipe.step("diarizer", options.speakers)
     if options.keep and options.keep != before.get("keep"):
-        from smd_core.corpus.condition import check, columns_of
+        from smd_core.corpus.condition import check, columns_of, parse
 
         columns = {*OWN_COLUMNS, *RESERVED, *recipe.model.registry.all("measure")}
-        if columns_of(options.keep) - columns:
-            columns.update(_columns_given_by(Measures(steps, recipe.model.registry)))
-        check(options.keep, columns)
+        example = {}
+        if columns_of(options.keep) - columns or (steps and parse(options.keep).operands):
+            example = _columns_given_by(Measures(steps, recipe.model.registry))
+        check(options.keep, {*columns, *example}, example)
     if options.layout == "offsets" and any(one.is_pipe for one in recordings):
         raise UsageError("--layout offsets points into its sources, so it cannot take a pipe")
     private = (one for one in recordings if one.url and one.url.text != one.source)
@@ -65,13 +66,13 @@ def check_labels(
         _require_labels(new, recipe.path(recipe.options.spans), recipe.model.registry)
 
 
-def _columns_given_by(measures: Measures) -> list[str]:
+def _columns_given_by(measures: Measures) -> dict[str, Any]:
     """The measures' column names, found by running them on a second of noise."""
     row: dict[str, Any] = dict.fromkeys(OWN_COLUMNS) | {"start": 0.0}
     row |= {"id": "trial", "label": "speech", "source": "trial"}
     row |= {"end": 1.0, "duration": 1.0, "sample_rate": 16000, "frames": 16000, "channels": 1}
     noise = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
-    return list(measures.columns(Clip.from_row(row, Path()), noise))
+    return dict(measures.columns(Clip.from_row(row, Path()), noise))
 
 
 def _require_labels(labels: set[str], spans: Path, registry: Registry) -> None:

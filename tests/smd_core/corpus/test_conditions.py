@@ -87,6 +87,32 @@ def test_text_compared_with_a_number_is_a_mistake(tmp_path):
         list(matching(manifest(tmp_path, [{"label": "speech"}]), "label = 3"))
 
 
+@pytest.mark.parametrize(
+    "condition", ["snr", "NOT snr", "end - 1", "label", "1", "ok AND (end > 9 OR snr)"]
+)
+def test_what_is_not_true_or_false_is_a_mistake(tmp_path, condition):
+    rows = [{"snr": 20.5, "end": 3, "label": "speech", "ok": True}]
+    with pytest.raises(UsageError, match="is not true or false"):
+        reasons(condition, rows)
+    with pytest.raises(UsageError, match="is not true or false"):
+        list(matching(manifest(tmp_path, rows), condition))
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "ok",
+        "NOT ok IS NULL AND text LIKE 'it''s%'",
+        "CASE WHEN end > 1.5 THEN ok END",
+        "list_bool_or(list_transform(tags, lambda t: t = 'a'))",
+    ],
+)
+def test_true_or_false_needs_no_comparison(condition):
+    row = {"ok": True, "end": 3, "text": "it's so", "tags": ["a"]}
+    assert reasons(condition, [row]) == [None]
+    assert reasons(condition, [{}]) != [None]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_rows_pass_as_they_do_in_sqlite(tmp_path, seed):
     rng = random.Random(seed)

@@ -288,6 +288,36 @@ def test_remove_takes_a_condition_and_refuses_a_strange_id(project):
     assert [clip.label for clip in corpus] == ["speech", "speech", "music"]
 
 
+def test_a_slip_in_a_condition_removes_nothing(project):
+    project.record("in/a.wav")
+    (name,) = project.clips(measures="snr").recordings
+    corpus, before = smd.Corpus(project.corpus), project.audio()
+    for condition, message in {
+        "label != 'speach'": "did you mean 'speech'",
+        "label NOT IN ('music', 'Speech')": "did you mean 'speech'",
+        "snr": "snr is not true or false",
+        "duration > 0": f"every clip .* such as {name}",
+    }.items():
+        with pytest.raises(smd.UsageError, match=message):
+            corpus.remove(where=condition)
+    assert project.audio() == before
+    assert corpus.remove(where="label IN ('speech+music', 'dog') OR label LIKE 'speec%'") == 1
+    assert corpus.remove(name, where="duration > 0") == 1
+
+
+def test_keep_needs_a_comparison_in_every_command(project):
+    project.record("in/a.wav")
+    with pytest.raises(smd.UsageError, match="snr is not true or false"):
+        project.clips(measures="snr", keep="snr")
+    project.clips(measures="snr")
+    assert len(project.rows()) == 2
+    corpus = smd.Corpus(project.corpus)
+    with pytest.raises(smd.UsageError, match="snr is not true or false"):
+        corpus.stats("snr")
+    with pytest.raises(smd.UsageError, match="snr is not true or false"):
+        corpus.export(project.root / "out", keep="snr")
+
+
 def test_what_cannot_change_the_audio_cuts_nothing(project):
     project.record("in/a.wav")
     project.clips(pipeline=PIPELINE | {"description": "first"})
