@@ -209,11 +209,12 @@ class Run:
     def _leave_path(self, entry: Entry, new: Recording, recordings: Sequence[Recording]) -> None:
         """Deal with a recording whose path now holds `new`.
 
-        If a copy exists, the record points there. Otherwise its clips are dropped with --replace,
-        and kept with a warning without it.
+        If a copy is among the inputs, the record points there. Otherwise its clips are dropped
+        with --replace, and kept with a warning without it.
         """
-        if elsewhere := tuple(filter(is_still_at, entry.places[1:])):
-            self._move(entry, elsewhere, overwritten=False)
+        copies = tuple(filter(is_still_at, entry.places[1:]))
+        if any(one.source == copy.source for copy in copies for one in recordings):
+            self._move(entry, copies, overwritten=False)
         elif any(is_made_from(entry, one) for one in recordings if one.source != new.source):
             return  # it has moved, and another shard will find it
         elif self._replacing:
@@ -231,10 +232,11 @@ class Run:
                 self._move(entry, entry.places, overwritten=True)
             count = sum(count for count, _ in entry.summary["totals"].values())
             fate = "have no audio and are not listed" if entry.summary["has_offsets"] else "stay"
+            copy = f", which has a copy at {copies[0].source}," if copies else ""
             _warn(
-                f"{new.name} holds a new recording. The {count} clips of the earlier one {fate}; "
-                f"to remove them, add --replace, or run smd corpus remove {self._store.folder} "
-                f"{entry.name}"
+                f"{new.name} holds a new recording. The {count} clips of the earlier one{copy} "
+                f"{fate}; to remove them, add --replace, or run smd corpus remove "
+                f"{self._store.folder} {entry.name}"
             )
 
     def _move(self, entry: Entry, places: tuple[Place, ...], *, overwritten: bool) -> Entry:

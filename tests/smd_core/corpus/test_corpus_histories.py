@@ -58,22 +58,19 @@ class Rules:
     removed: set = field(default_factory=set)
     texts: dict = field(default_factory=dict)
     source: dict = field(default_factory=dict)
-    seen_at: dict = field(default_factory=dict)
 
-    def run(self, inputs, files, labels, replace):
+    def run(self, inputs, labels, replace):
         self.labels = set(labels) if replace and labels else self.labels | set(labels)
         for content in set(inputs.values()):
             paths = [path for path in sorted(inputs) if inputs[path] == content]
             if self.source.get(content) not in paths:
                 self.source[content] = paths[0]
-            self.seen_at.setdefault(content, set()).update(paths)
             if replace:
                 self.clips -= {(content, second) for second in range(SECONDS)}
             wanted = {(content, s) for s in range(SECONDS) if LABELS[s % 2] in self.labels}
             self.clips |= wanted - self.removed
         for content, path in self.source.items():
-            is_elsewhere = any(files.get(seen) == content for seen in self.seen_at[content])
-            if replace and inputs.get(path, content) != content and not is_elsewhere:
+            if replace and inputs.get(path, content) != content:
                 self.clips -= {(content, second) for second in range(SECONDS)}
 
 
@@ -91,8 +88,6 @@ class History:
         soundfile.write(file, samples_of(content), RATE)
         os.utime(file, (next(self.clock),) * 2)
         self.files[path] = content
-        for paths in self.rules.seen_at.values():
-            paths.discard(path)
 
     def record(self):
         self.put(self.rng.choice(PATHS), next(self.contents))
@@ -113,7 +108,7 @@ class History:
         options = {"labels": labels, "replace": replace, "layout": self.layout}
         options |= {"min_duration": 0.5, "pad": 0, "plugins": self.registry, "manifests": "kaldi"}
         self.with_kills(lambda: smd.export_clips(inputs, self.folder, Seconds.pipeline, **options))
-        self.rules.run({path: self.files[path] for path in paths}, self.files, labels, replace)
+        self.rules.run({path: self.files[path] for path in paths}, labels, replace)
 
     def transcribe(self):
         if clips := self.some_clips():

@@ -69,6 +69,24 @@ def test_other_bytes_at_a_known_path_leave_the_earlier_clips(project, change):
     assert list(project.audio()) == [clip.id for clip in new]
 
 
+@pytest.mark.parametrize("then", ["replace", "give the copy"])
+def test_a_copy_outside_the_inputs_does_not_hide_an_overwritten_source(project, then):
+    copy = project.record("in/old/a.wav")
+    (name,) = project.clips("in/old").recordings
+    shutil.copytree(copy.parent, project.root / "in/new")
+    project.clips("in/new")
+    project.record("in/new/a.wav", seed=1)
+    with pytest.warns(smd.SmdWarning, match=f"new recording.*copy at {copy}.*remove .* {name}"):
+        project.clips("in/new")
+    assert len(project.rows()) == 4
+    if then == "replace":
+        assert project.clips("in/new", replace=True).removed == {"the recording changed": 2}
+        assert name not in {row["recording"] for row in project.rows()}
+    else:
+        assert project.clips("in", replace=True).removed == {}
+        assert [row["source"] for row in project.rows()].count(str(copy)) == 2
+
+
 def test_replace_keeps_content_that_has_only_moved(project):
     first, second = project.record("in/a.wav"), project.record("in/b.wav")
     project.clips()
