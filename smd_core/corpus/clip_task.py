@@ -196,9 +196,16 @@ class ClipTask(Task):
 
         if file := self.needs.turn_file(job):
             state.turns = state.turns or digest_of(file)
-            turns = read_turns(file, [job.name, Path(job.input.below).stem], channel)
+            names = [job.name, Path(job.input.below).stem]
+            turns = read_turns(file, names, channel)
             _note_overrun(job, timeline, file, turns)
-            return by_speaker(timeline, turns)
+            voices, lost = by_speaker(timeline, turns)
+            if lost and not turns and not read_turns(file, names):  # one channel may have none
+                raise InputError(
+                    f"{file} holds no turns, but the recording has speech; "
+                    "give its turns, or use --speakers auto"
+                )
+            return voices, lost
         step = self.needs.recipe.step("diarizer", speakers)
         turns = find_turns(step, self.model.registry, tape, timeline)
         return by_speaker(timeline, turns)

@@ -1,8 +1,9 @@
 """What a recording still needs, judged from its record's summary and the recipe."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from smd_core.batch.job import Job
@@ -119,6 +120,16 @@ class Needs:
         from smd_core.speakers import turn_file
 
         return turn_file(self.recipe.turn_files, job.name)
+
+    def with_other_turns(self, states: Mapping[Job, State]) -> list[Job]:
+        """The jobs whose RTTM file differs from the one that their recording was cut by."""
+        digest, jobs = cache(digest_of), []  # one file may hold the turns of all
+        for job, state in states.items():
+            with suppress(InputError, OSError):  # a finished recording does not need its file
+                file = self.turn_file(job) if state.turns and not state.removed else None
+                if file and digest(file) != state.turns:
+                    jobs.append(job)
+        return jobs
 
     @cached_property
     def _label_folder(self) -> LabelFolder:

@@ -60,6 +60,7 @@ class Run:
         self.finished = sorted(by_name.values(), key=lambda entry: (entry.source, entry.name))
         self.copies = sum(len(self._groups[job]) for job in self._done) - len(by_name)
         self._note_other_options()
+        self._note_other_turns()
 
     def _agree(self, recordings: Sequence[Recording]) -> None:
         """Read recipe.yaml, and merge it with the request."""
@@ -287,6 +288,18 @@ class Run:
             _warn(
                 f"{count} of the corpus's recordings were cut by other options, as {RECIPE} "
                 "lists; to recut them, give them as inputs with --replace"
+            )
+
+    def _note_other_turns(self) -> None:
+        """Warn if some recordings were cut by turns other than those now in their RTTM files."""
+        if not self._recipe.turn_files:
+            return
+        states = {job: State(**entry.summary) for job, entry in self._done.items()}
+        if jobs := self._needs.with_other_turns(states):
+            others = f" and {len(jobs) - 1:,} more" if len(jobs) > 1 else ""
+            _warn(
+                f"the RTTM turns have changed since the clips of {jobs[0].input.name}{others} "
+                "were cut; add --replace to recut them"
             )
 
 

@@ -160,6 +160,33 @@ def test_speakers_from_rttm_files_are_unique_across_recordings(project):
     assert len((project.corpus / "kaldi/spk2utt").read_text().splitlines()) == 6
 
 
+def test_an_rttm_file_without_turns_fails_only_a_recording_with_speech(project):
+    project.record("in/a.wav")
+    soundfile.write(project.root / "in/quiet.wav", np.zeros(32000), 16000)
+    project.write("t/quiet.rttm", "")
+    turns = project.write("t/a.rttm", "")
+    with pytest.raises(smd.BatchError, match=r"a\.rttm holds no turns") as caught:
+        project.clips(speakers=turns.parent)
+    assert len(caught.value.failures) == 1
+    turns.write_text("SPEAKER a 1 0 3 <NA> <NA> x <NA> <NA>\n")
+    assert [clip.label for clip in project.clips()] == ["speech", "music"]
+
+
+@pytest.mark.parametrize("second", ["first.rttm", "other.rttm"])
+def test_changed_turns_are_reported_until_they_are_cut(project, second, recwarn):
+    turn = "SPEAKER a 1 0 3 <NA> <NA> {} <NA> <NA>\n"
+    project.record("in/a.wav")
+    project.clips(speakers=project.write("first.rttm", turn.format("x")))
+    turns = project.write(second, turn.format("y"))
+    for _ in range(2):
+        with pytest.warns(smd.SmdWarning, match=r"turns have changed .*a\.wav.*--replace"):
+            project.clips(speakers=turns)
+    assert project.rows()[0]["speaker"].endswith("-x")
+    project.clips(replace=True)
+    assert project.rows()[0]["speaker"].endswith("-y")
+    assert project.clips().skipped == 1 and not recwarn
+
+
 def test_another_track_only_adds(project):
     music, speech = project.record("a.wav"), project.record("b.wav", seconds=8)
     (project.root / "in").mkdir()
