@@ -139,7 +139,8 @@ def short_files() -> Path:
     folder = Path("short")
     if not folder.exists():
         folder.mkdir()
-        split = ["-af", "asetnsamples=16000", "-f", "segment", "-segment_time", "5"]
+        fading = "asetnsamples=16000,volume=1-t/1e5:eval=frame"  # so that no two files are copies
+        split = ["-af", fading, "-f", "segment", "-segment_time", "5"]
         subprocess.run(
             [*FFMPEG, "-i", audio(5 * SHORT_FILES), *split, folder / "%d.wav"], check=True
         )

@@ -23,6 +23,13 @@ def rows(samples, cells=None, offset=0, network=NEWEST):
     return embedding(smd.Chunk(samples, RATE, offset, cells, CELL, CELL, True), network=network)
 
 
+def assert_same_rows(found, expected, network=NEWEST):
+    """In an 8-bit network, the least difference in a float can tip a rounding here and there."""
+    differences = np.abs(found - expected)
+    most, mean = (1e-5, 1e-5) if network == NAMES[0] else (0.3, 0.004)
+    assert differences.max() < most and differences.mean() < mean
+
+
 def test_spectra_match_scipy(samples):
     spectra = power_spectra(samples)
     # The second frame is centred on sample 600, so it starts at 88.
@@ -38,14 +45,14 @@ def test_the_declared_context_is_all_that_a_row_depends_on(samples, spare, netwo
     cells, context = range(170, 183), sum(open_network(network).reach.values()) * CELL + spare
     start, stop = cells.start * CELL - context, cells.stop * CELL + context
     part = rows(samples[start:stop], cells, start, network)
-    np.testing.assert_allclose(part, rows(samples, network=network)[170:183], atol=1e-5)
+    assert_same_rows(part, rows(samples, network=network)[170:183], network)
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(0.001, 0), (30, 0), (-1, 0), (1, 0.2)])
 def test_level_polarity_and_dc_change_nothing(samples, gain, offset):
     usual = rows(samples)
     assert usual.std(axis=0).mean() > 0.1
-    np.testing.assert_allclose(rows(samples * gain + offset), usual, atol=0.05)
+    assert_same_rows(rows(samples * gain + offset), usual)
 
 
 @pytest.mark.parametrize("size", [1, 2, 311, CELL - 1, CELL, CELL + 1, RATE])
@@ -84,11 +91,12 @@ def test_a_network_is_read_from_a_path_and_must_match_its_name(samples, tmp_path
             smd.load(set={"embedding.network": str(name)})
 
 
-def test_tiles_change_nothing(samples, monkeypatch):
-    usual = rows(samples)
+@pytest.mark.parametrize("network", NAMES)
+def test_tiles_change_nothing(samples, monkeypatch, network):
+    usual = rows(samples, network=network)
     for cells in (7, len(usual)):
         monkeypatch.setattr("smd_plugins.features.embedding.TILE_CELLS", cells)
-        np.testing.assert_allclose(rows(samples), usual, atol=1e-5)
+        assert_same_rows(rows(samples, network=network), usual, network)
 
 
 def test_onnx_runtime_leaves_no_device_id_at_home(cli, sample, tmp_path):
