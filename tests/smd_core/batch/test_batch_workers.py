@@ -169,19 +169,25 @@ def test_on_a_cluster_only_the_recording_that_crashes_fails(shop, monkeypatch):
     assert len(list(shop.root.glob("in/crash.*.pid"))) == 1
 
 
+OTHER_DASK = """
+from distributed import versions
+real = versions.get_package_info
+versions.get_package_info = lambda packages: real(packages) | {"distributed": "1.0"}
+"""
+
+
 @pytest.mark.parametrize(
     ("where", "code", "message"),
     [
-        ("on_scheduler", "import sys; sys.path.insert(0, 'old-dask')", "has Dask 2025.1.0"),
+        ("on_scheduler", OTHER_DASK, "has Dask 1.0"),
         ("on_scheduler", "import sys; sys.path.insert(0, 'old')", "scheduler has smd 0.0.1"),
         ("on_workers", "import sys; sys.path.insert(0, 'old')", "has smd 0.0.1"),
     ],
 )
 def test_other_versions_on_a_cluster_are_named(shop, where, code, message):
     shop.record("a.wav")
-    for name in ("old/smd_core-0.0.1", "old-dask/distributed-2025.1.0"):
-        (folder := shop.root / f"{name}.dist-info").mkdir(parents=True)
-        (folder / "METADATA").write_text(f"Version: {name.rpartition('-')[2]}\n")
+    (shop.root / "old/smd_core-0.0.1.dist-info").mkdir(parents=True)
+    (shop.root / "old/smd_core-0.0.1.dist-info/METADATA").write_text("Version: 0.0.1\n")
     cluster = start_cluster(shop, "--no-nanny", workers=where == "on_workers", **{where: code})
     *others, last = shop.run(
         f"segment a.wav -o out --cluster {cluster.address}", 2
