@@ -9,7 +9,7 @@ import smd_core as smd
 from training.audio import RATE
 from training.cases import build_cases
 
-COSTS = ((0.5, None), (1, None), (1, 0.25), (1.5, 0.1), (1.5, 0.25), (1.5, 0.5), (2.5, 0.25))
+COSTS = ((0.5, 0.15), (1, None), (1, 0.05), (1, 0.15), (1, 0.3), (1.5, 0.15), (2.5, 0.15))
 
 
 def main(work: Path) -> None:

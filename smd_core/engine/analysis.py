@@ -10,6 +10,7 @@ from smd_core.audio.mix import mono
 from smd_core.audio.source import is_live, open_audio, source_name
 from smd_core.engine.chunks import Chunk
 from smd_core.engine.grid import Grid, cut
+from smd_core.engine.heap import keep_freed_memory
 from smd_core.engine.levels import LevelMeter
 from smd_core.engine.threads import gathered, ordered_map, read_ahead
 from smd_core.errors import InputError, SmdWarning
@@ -79,6 +80,7 @@ def analyse(
     chunk_seconds: float | None = None,
 ) -> Iterator[Analysed]:
     """Decode `source`, cut it into chunks on `grid`, and yield `rows_of` each, in order."""
+    keep_freed_memory()
     listener = listener or Listener()
     listener.recording = source_name(source)
     if chunk_seconds is None:
