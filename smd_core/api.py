@@ -154,10 +154,12 @@ def run(
 ) -> Iterator[Analysed]:
     """Decode `source` as `model` says, and put each chunk through `rows_of`."""
     source = as_source(source, reading.pop("sample_rate", None))
-    if all(extractor.takes_chunk for extractor in model.extractors.each):
-        reading["jobs"] = 1  # these cost no more than decoding; threads would only add CPU time
+    # Features that take chunks cost no more than decoding, so one thread keeps up with the decoder.
+    is_light = all(extractor.takes_chunk for extractor in model.extractors.each)
     grid, reader = model.extractors.grid, model.pipeline.reader
-    return analyse(source, grid, rows_of, registry=model.registry, reader=reader, **reading)  # type: ignore[misc]
+    return analyse(  # type: ignore[misc]
+        source, grid, rows_of, registry=model.registry, reader=reader, is_light=is_light, **reading
+    )
 
 
 def smooth(analysed: Iterable[Analysed], model: Model) -> Iterator[Span]:

@@ -76,10 +76,14 @@ def analyse(
     channel: int | None = None,
     track: int | None = None,
     jobs: int = 1,
+    is_light: bool = False,
     listener: Listener | None = None,
     chunk_seconds: float | None = None,
 ) -> Iterator[Analysed]:
-    """Decode `source`, cut it into chunks on `grid`, and yield `rows_of` each, in order."""
+    """Decode `source`, cut it into chunks on `grid`, and yield `rows_of` each, in order.
+
+    With several `jobs`, decoding gets its own thread, and `rows_of` several unless it `is_light`.
+    """
     keep_freed_memory()
     listener = listener or Listener()
     listener.recording = source_name(source)
@@ -109,7 +113,7 @@ def analyse(
         last = chunk.at_end and chunk.cells.stop * chunk.hop >= chunk.end
         return Analysed(rows_of(chunk), levels, chunk.end / chunk.sample_rate, last)
 
-    threads = 1 if live else min(jobs, math.ceil(_SECONDS_IN_WORK / chunk_seconds))
+    threads = 1 if live or is_light else min(jobs, math.ceil(_SECONDS_IN_WORK / chunk_seconds))
     analysed = None
     for analysed in ordered_map(finish, measured, threads):
         listener.heard(analysed.levels)

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 _GATHER_SECONDS = 0.1
 _QUEUED_BLOCKS = 64
-_BLOCKS_AHEAD = 8
+_BLOCKS_AHEAD = 48  # about a chunk, so that the decoder never waits while the features run
 
 
 def ordered_map(

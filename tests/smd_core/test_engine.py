@@ -173,6 +173,13 @@ def test_decoding_has_a_thread_of_its_own_only_with_several_jobs():
     assert (len(alone.seen), len(together.seen)) == (1, 2)
 
 
+def test_the_default_pipeline_decodes_beside_its_network():
+    alone, together = Threads(), Threads()
+    spans = smd.segment(alone, plugins=[alone], chunk_seconds=10)
+    assert smd.segment(together, plugins=[together], chunk_seconds=10, jobs=2).spans == spans.spans
+    assert alone.seen == {threading.get_ident()} != together.seen
+
+
 def test_an_error_in_the_decoding_thread_reaches_the_caller():
     with pytest.raises(smd.InputError, match="audio: it broke"):
         analysed(Threads(fails_at=50), 2)
@@ -183,4 +190,4 @@ def test_nothing_is_decoded_once_the_audio_is_closed():
     with open_audio(reader, as_registry([reader])) as audio:
         ahead = read_ahead(audio.blocks)
         next(ahead)
-    assert len(list(ahead)) <= 9  # what was decoded ahead
+    assert len(list(ahead)) <= 49  # what was decoded ahead
