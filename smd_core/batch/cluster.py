@@ -75,8 +75,7 @@ def _outcomes(
 
     def submit(count: int) -> None:
         for job in islice(waiting, count):
-            recording = job.input._replace(path=job.input.path.absolute())
-            order = pickle.dumps(replace(job, input=recording))
+            order = pickle.dumps(replace(job, input=job.input.absolute()))
             future = client.submit(_perform, *call, order, pure=False)
             running[future] = job
             finished.add(future)
@@ -96,9 +95,6 @@ def _outcomes(
             _require_same_versions(client)  # workers may have joined since the start
             raise answer
         submit(1)
-        if answer and answer.failure:  # the worker knew the recording by its absolute path
-            said = answer.failure.replace(str(job.input.path.absolute()), job.input.name)
-            answer = answer._replace(failure=said)
         yield job, answer
 
 

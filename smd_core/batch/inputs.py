@@ -33,6 +33,7 @@ class Recording(NamedTuple):
     raw_rate: its rate in Hz if it is PCM without a header.
     digest: the digest of its content, once that is known.
     sample: a stored result of `excerpt`, for when the download is gone.
+    given: its path as the user gave it, if `path` has been made absolute since.
     """
 
     path: Path
@@ -44,11 +45,16 @@ class Recording(NamedTuple):
     digest: str = ""
     url: Url | None = None
     sample: str = ""
+    given: str = ""
 
     @property
     def name(self) -> str:
         """Its name in messages."""
-        return self.source if self.url else str(self.path)
+        return self.source if self.url else self.given or str(self.path)
+
+    def absolute(self) -> "Recording":
+        """The same recording, for a process in another working folder."""
+        return self._replace(path=self.path.absolute(), given=self.name)
 
     @property
     def real_path(self) -> PurePath:

@@ -213,7 +213,7 @@ def _notes(job: Job) -> tuple[str, ...]:
 
 
 def _renamed(text: str, recording: Recording) -> str:
-    """A message with the URL's name in place of its download's."""
+    """A message with the recording's name in place of the path that it was read at."""
     return text.replace(str(recording.path), recording.name)
 
 
