@@ -20,13 +20,12 @@ from smd_core.corpus.plan import plan
 from smd_core.corpus.replay import Replay
 from smd_core.corpus.request import rules_of
 from smd_core.corpus.store import UNKNOWN, Holding, State, Store, Take, is_from, key_of
-from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError
 from smd_core.labels import read_labels
+from smd_core.labels.overrun import overrun_warning
 from smd_core.spans import Span
 from smd_core.timeline import Timeline
 
-MAX_OVERRUN = 1.0  # seconds by which labels may outlast their recording without a warning
 TOUCH = 0.1  # seconds that neighbouring clips may overlap, in addition to their padding
 REMOVED = "removed"
 
@@ -165,8 +164,10 @@ class ClipTask(Task):
             voices, lost = self._voices(job, holding.state, take["channel"], timeline, tape)
             pieces = [span for span, _ in voices] if options.speakers else None
             clips, dropped = plan(timeline, rules, tape, pieces)
-        if labels and spans:
-            _note_overrun(job, timeline, labels.path, spans)
+        if labels and (
+            warning := overrun_warning(timeline, spans or (), job.input.path, labels.path)
+        ):
+            job.note(warning)
         for (label, reason), seconds in lost.items():
             dropped[label, reason if self.needs.wants(label) else NOT_ASKED] += seconds
 
@@ -198,7 +199,8 @@ class ClipTask(Task):
             state.turns = state.turns or digest_of(file)
             names = [job.name, Path(job.input.below).stem]
             turns = read_turns(file, names, channel)
-            _note_overrun(job, timeline, file, turns)
+            if warning := overrun_warning(timeline, turns, job.input.path, file):
+                job.note(warning)
             voices, lost = by_speaker(timeline, turns)
             if lost and not turns and not read_turns(file, names):  # one channel may have none
                 raise InputError(
@@ -209,15 +211,6 @@ class ClipTask(Task):
         step = self.needs.recipe.step("diarizer", speakers)
         turns = find_turns(step, self.model.registry, tape, timeline)
         return by_speaker(timeline, turns)
-
-
-def _note_overrun(job: Job, timeline: Timeline, file: Path, spans: Sequence[Span]) -> None:
-    duration, end = len(timeline.levels) / FRAME_RATE, max((s.end for s in spans), default=0)
-    if end > duration + MAX_OVERRUN:
-        job.note(
-            f"{job.input.path} ends at {duration:.1f} s, but {file} "
-            f"runs to {end:.1f} s; is it another recording's?"
-        )
 
 
 def _rounded(span: Span) -> tuple[int, int, str]:

@@ -18,11 +18,11 @@ from smd_core.audio.source import as_source, is_audio, open_audio, source_name
 from smd_core.batch.inputs import Recording, find_recordings
 from smd_core.batch.label_folder import LabelFile, LabelFolder
 from smd_core.engine.analysis import Listener
-from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError, SmdWarning
 from smd_core.formats import AudioFormat, find_format
 from smd_core.labels import downloads
 from smd_core.labels.overlaps import tidy
+from smd_core.labels.overrun import overrun_warning
 from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.registry import Plugins, Registry
 from smd_core.review_page.page_files import check_target, write_page
@@ -79,7 +79,8 @@ def review(
         timeline = replace(timeline, name=Path(name).stem)
         if given is not None:
             timeline = replace(timeline, spans=tuple(given))
-            _warn_of_overrun(timeline, name)
+            if warning := overrun_warning(timeline, given, name, label_file or "the timeline"):
+                warnings.warn(warning, SmdWarning, stacklevel=2)
         write_page(page, timeline, labels, download, preview.finish())
     return timeline
 
@@ -124,10 +125,3 @@ def _download_name(recording: Path, label_file: Path | None, registry: Registry)
     )
     stem = downloads.download_stem(recording.name if needs_suffix else recording.stem)
     return stem + downloads.ENDING
-
-
-def _warn_of_overrun(timeline: Timeline, name: str) -> None:
-    heard = len(timeline.levels) / FRAME_RATE
-    if timeline.duration > heard + 1:
-        message = f"{name} lasts {heard:.1f} s, but its labels run to {timeline.duration:.1f} s"
-        warnings.warn(message, SmdWarning, stacklevel=3)

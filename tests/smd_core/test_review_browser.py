@@ -210,7 +210,7 @@ def test_a_drag_across_a_span_removes_it_and_says_so(visit, make):
 def test_on_a_long_recording_only_the_selected_span_has_grips(visit, make):
     spans = [Span(n, n + 30, ("speech", "music")[n % 60 // 30], 0.9) for n in range(0, 10800, 30)]
     spans[50:54] = [Span(1500, 1620, "noise", 0.5)]
-    with pytest.warns(smd.SmdWarning, match="labels run to"):
+    with pytest.warns(smd.SmdWarning, match="runs to"):
         tab = visit(make(spans))
     for boundary in range(300, 600, 30):
         tab.evaluate("review.view.show(0, 2700)")
@@ -350,7 +350,7 @@ def test_shortcuts_work_on_russian_and_french_layouts(visit, make):
 @pytest.mark.parametrize("width", [920, 1024, 1390])
 def test_labels_and_times_are_shown_whole(visit, make, width):
     spans = [Span(0, 36000, "speech", 0.9), Span(36000, 37000.5, "speech+music", 0.5)]
-    with pytest.warns(smd.SmdWarning, match="labels run to"):
+    with pytest.warns(smd.SmdWarning, match="runs to"):
         tab = visit(make(spans))
     tab.set_viewport_size({"width": width, "height": 700})
     expect(tab.get_by_role("option").first).to_contain_text("10:00:00.0–10:16:40.5")
@@ -518,7 +518,7 @@ def test_says_which_folder_is_missing_when_the_page_moved_alone(visit, make, mon
 
 def test_ten_hours_of_spans_make_only_a_screenful_of_rows(visit, make):
     spans = [Span(n, n + 1, ("speech", "music")[n % 2], 1 - n / 72000) for n in range(36000)]
-    with pytest.warns(smd.SmdWarning, match="labels run to 36000"):
+    with pytest.warns(smd.SmdWarning, match="runs to 36000"):
         tab = visit(make(spans))
     expect(tab.get_by_role("option").first).to_contain_text("9:59:")
     assert tab.get_by_role("option").count() < 40
