@@ -19,12 +19,12 @@ from typing import Any
 import soundfile
 import yaml
 
+from training import sources
 from training.audio import RATE, Samples, decode
 from training.sources import Source, check_out
 
-SOURCES: dict[str, Source] = yaml.safe_load(
-    Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
-)
+TALK = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+SOURCES: dict[str, Source] = {name: sources.SOURCES.get(name, {}) | TALK[name] for name in TALK}
 UTTERANCES = "cldf/utterances.csv"
 SLACK = 0.2  # seconds by which an utterance's end may miss its pause
 FINAL = re.compile(r"""[.?!]["'’”)]*$""")
