@@ -10,7 +10,7 @@ selector:
 classifier:
   svm:
     c: 10.0
-    gamma: 1.0
+    gamma: 0.3
 smoother:
   viterbi:
-    switch_cost: 1.0
+    switch_cost: 0.25

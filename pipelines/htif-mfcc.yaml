@@ -9,7 +9,7 @@ selector:
     keep: 150
 classifier:
   svm:
-    c: 10.0
+    c: 1.0
     gamma: 1.0
 smoother:
   viterbi:

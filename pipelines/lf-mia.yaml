@@ -11,4 +11,4 @@ classifier:
     gamma: 1.0
 smoother:
   viterbi:
-    switch_cost: 0.25
+    switch_cost: 1.0

@@ -7,4 +7,4 @@ features:
 classifier: threshold
 smoother:
   viterbi:
-    switch_cost: 1.0
+    switch_cost: 0.25

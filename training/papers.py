@@ -26,6 +26,7 @@ PROGRAMMES, PIECES = 10, 14
 MUSIC = {"band": 80, "song": 10, "songs": 10}
 ON_AIR = 0.4  # the share of both labels that is edited and processed as radio would
 CLOSE = 0.6  # the share of voices with the bass of a close microphone, which free speech lacks
+LIMITED = ("emdcc", "htia-mfcc", "htif-mfcc", "lf-mia")  # the others would lean towards speech
 LARGEST = 600_000  # bytes in a model
 
 Settings = dict[str, Any]
@@ -45,24 +46,27 @@ CHOICES: dict[str, dict[str, list[Any]]] = {
 SMOOTHERS = [{"viterbi": {"switch_cost": cost}} for cost in (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)]
 
 
-def excerpt(stems: Stems, label: str, seconds: float) -> Samples:
+def excerpt(stems: Stems, label: str, seconds: float, *, limit: bool = True) -> Samples:
     """Studio speech alone would teach that all dense, compressed or noisy sound is music."""
     stem = stems.speech() if label == "speech" else stems.music(MUSIC)
     samples = stem.samples
-    if stems.chance(ON_AIR):
+    on_air = stems.chance(ON_AIR)
+    if on_air:
         samples = effects.broadcast(tighten(samples, below=22, pause=0.1), stems.random)
     if label == "speech" and stems.chance(CLOSE):
         lift = gain(stems.random.uniform(6, 18)) / (1 + (effects.HERTZ / 150) ** 2)
         samples = effects.filtered(samples, 1 + lift)
+    if limit and (on_air or label == "music"):  # a station's limiter, or a record's
+        samples = np.tanh(samples / (rms(samples) * gain(stems.random.uniform(8, 16))))
     samples = np.resize(samples, round(seconds * RATE))
     hiss = stems.steady().samples[: len(samples)] * gain(stems.random.uniform(-60, -25))
     return samples / rms(samples) + hiss
 
 
-def write_clips(work: Path, folder: Path, seconds: float) -> None:
+def write_clips(work: Path, folder: Path, seconds: float, *, limit: bool) -> None:
     stems = Stems(Library(work, "train", np.random.default_rng(0)))
     for label, number in itertools.product(LABELS, range(CLIPS)):
-        save(excerpt(stems, label, seconds), folder / label / f"{number}.wav")
+        save(excerpt(stems, label, seconds, limit=limit), folder / label / f"{number}.wav")
 
 
 def write_programmes(work: Path, folder: Path) -> None:
@@ -87,9 +91,10 @@ def train(name: str, work: Path, scratch: Path) -> None:
     path = PIPELINES / f"{name}.yaml"
     pipeline: Settings = yaml.safe_load(path.read_text(encoding="utf-8"))
     seconds = 15 if pipeline["classifier"] == "threshold" else pipeline["window"]  # MED needs 15
-    clips = scratch / f"clips of {seconds} s"
+    limit = name in LIMITED
+    clips = scratch / f"{'limited' if limit else 'plain'} clips of {seconds} s"
     if not clips.exists():
-        write_clips(work, clips, seconds)
+        write_clips(work, clips, seconds, limit=limit)
 
     examples = smd.extract_examples(clips, pipeline)
     programmes = smd.extract_examples(scratch / "programmes", pipeline)
