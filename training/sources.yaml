@@ -130,6 +130,21 @@ ktuberling:
   debian: [ktuberling-data]
   words: ["**/sounds/*/[a-m]*", "!**/sr@*/*"]
   validation: /sounds/(el|gl|wa)/
+arabic-commands:
+  weight: 0.6
+  credit: Arabic Speech Commands, by Ghandoura, Hjabo and Al Dakkak
+  licence: CC BY 4.0
+  github: abdulkaderghandoura/arabic-speech-commands-dataset
+  commit: 72f3438212ff6cf8fbe5ae8068361840646429bd
+  words: ["dataset/*/*_NO_01.wav"]
+  validation: '7_NO_'
+wake-words:
+  weight: 0.4
+  credit: Wake word benchmark recordings, by Picovoice
+  licence: Apache 2.0
+  github: Picovoice/wake-word-benchmark
+  commit: 84919190fb1891bf0936dcb577d9268e467f876f
+  words: ["audio/computer/[0-3]*.wav", "audio/jarvis/[0-3]*.wav", "audio/snowboy/[0-3]*.wav"]
 
 # Unscripted stories from Multi-CAST, edited by Geoffrey Haig and Stefan Schnell
 persian:
@@ -183,6 +198,33 @@ donateacry:
   commit: 6baf5aca0460964ad072653585837f968a87c2af
   vocal: ["*_cleaned_*/*/[0-5]*.wav"]
   validation: '/5[^/]*$'
+emogator:
+  credit: EmoGator, by Fred W. Buhl
+  licence: Apache 2.0
+  github: fredbuhl/EmoGator
+  commit: 51eeca515a95f168ab73391cd9e7c975ab964429
+  vocal: ["data/mp3/*-02-[12].mp3", "data/mp3/*[02468]-15-1.mp3", "data/mp3/*[13579]-19-1.mp3",
+          "data/mp3/*[02468]-22-1.mp3", "data/mp3/*[13579]-24-1.mp3", "!data/mp3/000087-24-1.mp3",
+          "!data/mp3/000160-02-1.mp3", "!data/mp3/000160-02-2.mp3", "!data/mp3/000160-15-1.mp3",
+          "!data/mp3/000160-22-1.mp3", "!data/mp3/000196-15-1.mp3", "!data/mp3/000196-22-1.mp3",
+          "!data/mp3/000235-24-1.mp3", "!data/mp3/000239-24-1.mp3", "!data/mp3/000305-02-2.mp3",
+          "!data/mp3/000305-19-1.mp3", "!data/mp3/000305-24-1.mp3"]
+  validation: '7-\d\d-\d\.'
+covid19-cough:
+  weight: 0.6
+  credit: Covid19-Cough, by Alexander Gertsen, Vladislav Chmelyuk and others
+  licence: CC0
+  github: covid19-cough/dataset
+  commit: cf494aec6d4f57f201fb22113ca634171f62440f
+  # Left out: broken files, and those in which Silero VAD finds over a second of speech.
+  vocal: ["raw/*.mp3", "!raw/098d66*", "!raw/1395e7*", "!raw/222ae6*", "!raw/367216*",
+          "!raw/3d5b57*", "!raw/40b75b*", "!raw/45fd25*", "!raw/4ccb88*", "!raw/5217e8*",
+          "!raw/530a16*", "!raw/568211*", "!raw/5be08e*", "!raw/65ca92*", "!raw/70539c*",
+          "!raw/747d81*", "!raw/8169a1*", "!raw/99b331*", "!raw/9ca533*", "!raw/9dadf1*",
+          "!raw/a9ecaf*", "!raw/ab5bee*", "!raw/b08e1d*", "!raw/b1af88*", "!raw/b30203*",
+          "!raw/b96061*", "!raw/c10f7d*", "!raw/d3d83f*", "!raw/d844b9*", "!raw/db360a*",
+          "!raw/e22a7f*", "!raw/ecfd66*"]
+  validation: 'raw/7'
 
 # Singing and songs
 makam:
@@ -202,6 +244,27 @@ sms-tools:
   singing: ["sounds/singing-female.wav", "sounds/vignesh.wav"]
   loops: ["sounds/*-phrase.wav", "sounds/bendir.wav", "sounds/carnatic.wav",
           "sounds/mridangam.wav", "sounds/orchestra.wav", "sounds/piano.wav"]
+pockettorah-trope:
+  weight: 0.7
+  credit: PocketTorah Trope, by Russel Neiss, Charlie Schwartz and Cantor Elizabeth K. Sacks
+  licence: GPL 3
+  github: rneiss/PocketTorahTrope
+  commit: ebc3b22b1cd25ff3fe3aa17a21758f44f5c1cf00
+  singing: ["data/audio/3megillot-[35].mp3", "data/audio/eicha-[35].mp3",
+            "data/audio/esther-[135].mp3", "data/audio/haftarah-[135].mp3"]
+nit-song070:
+  credit: NIT-SONG070-F001, by Nagoya Institute of Technology
+  licence: CC BY 3.0
+  github: nnsvs/nnsvs
+  commit: 4415519486422e01df875f2a8afd69aed76286dc
+  singing: ["tests/data/nitech_*_004.wav", "tests/data/wav/nitech_*_007.wav"]
+vocadito:
+  weight: 1.5
+  credit: vocadito, by Bittner, Pasalo, Bosch, Meseguer-Brocal and Rubinstein
+  licence: CC BY 4.0
+  github: spotify/basic-pitch
+  commit: fa5997af0a8210982619003269994a1be25eddf3
+  singing: ["tests/resources/vocadito_1[04].wav"]
 librosa:
   weight: 2
   credit: Karissa Hobbs, Kevin MacLeod, Mihai Sorohan, US Army Strings, InspectorJ
@@ -217,6 +280,26 @@ los-rombos:
   github: f90/jamendolyrics
   commit: 6e54911444920137abe6fa81d4b4303dff7c73fe
   songs: ["mp3/Fantasma_-_Los_Rombos.mp3"]
+obsidian-shell:
+  weight: 0.7
+  credit: Obsidian Shell, from the game M.A.R.S.
+  licence: CC BY-SA 3.0
+  debian: [marsshooter-data]
+  songs: ["**/audio/music/*.ogg", "**/audio/tutorial.ogg", "!**/09_wings_of_cruelty.ogg"]
+woodward:
+  weight: 1.5
+  credit: Crazy Glue and Dead Code, by Josh Woodward (joshwoodward.com)
+  licence: CC BY 4.0
+  github: agbrs/agb
+  commit: 1c2842c954fe1dd40a4b0ce0fbecf4ab7157745a
+  songs: ["agb/examples/JoshWoodward-*.wav"]
+steven-bryant:
+  weight: 1.5
+  credit: Slow Motion Dream, by Steven M Bryant with CSoul, Alex Beroza and Robert Siekawitch
+  licence: CC BY 3.0
+  github: deezer/spleeter
+  commit: 64daa5a9172aa33ba155f051184528c4e969ad8e
+  songs: ["audio_example.mp3"]
 joshua-morin:
   credit: On the run, by Joshua Morin
   licence: CC BY-SA 2.5
@@ -328,6 +411,14 @@ naev:
   ambient: ["**/music/ambient*.ogg", "**/music/ambiphonic.ogg", "**/music/void_sensor.ogg",
             "**/music/tension.ogg", "**/music/intrigue.ogg", "**/music/landing_sinister.ogg"]
   validation: /ambient
+digabi:
+  weight: 1.3
+  credit: eliogu, Hyde, Raphaël Novarina, RomanSenykMusic, TRow and Unwritten Stories
+  licence: CC BY 3.0, CC BY-SA 3.0
+  github: digabi/map-tiles
+  commit: 126765a680e989b25322731d3617a507e5869d35
+  music: ["tiles/muzak/chopin_*.mp3", "tiles/muzak/hyde_*.mp3", "tiles/muzak/novarina_*.mp3",
+          "tiles/muzak/romansenyk*.mp3", "tiles/muzak/trow_*.mp3", "tiles/muzak/unwritten*.mp3"]
 macleod:
   weight: 1.5
   credit: Kevin MacLeod
