@@ -4,13 +4,13 @@ window: 0.1
 hop: 0.1
 features:
 - embedding:
-    network: v2-611fb543
+    network: v2-9849296d
 classifier:
   logistic:
     c: 0.1
     balanced: false
 smoother:
   viterbi:
-    switch_cost: 1.0
-    word_cost: 0.15
+    switch_cost: 2.0
+    word_cost: 0.05
 rehearse: 1000

@@ -119,11 +119,11 @@ def test_the_shared_programmes_are_labelled_well(shared, tmp_path, monkeypatch):
         smd.segment(path).save(tmp_path / f"{path.stem}.labels.txt")
     monkeypatch.syspath_prepend(shared / "bench")
     figures = importlib.import_module("score").score(tmp_path / "true", tmp_path)
-    assert figures["error"] <= 3.3
-    assert figures["speech"] <= 1.75
-    assert figures["impurity"] <= 2.2
+    assert figures["error"] <= 2.3
+    assert figures["speech"] <= 1.27
+    assert figures["impurity"] <= 1.45
     assert figures["yield"] >= 98
-    assert figures["boundary_f1"] >= 87.5
+    assert figures["boundary_f1"] >= 91.7
 
 
 def test_the_shared_hard_cases_are_labelled_well(shared, tmp_path, monkeypatch):
@@ -132,11 +132,20 @@ def test_the_shared_hard_cases_are_labelled_well(shared, tmp_path, monkeypatch):
         smd.segment(path).save(tmp_path / f"{path.stem}.labels.txt")
     monkeypatch.syspath_prepend(shared / "bench")
     errors = importlib.import_module("score_hard").score_hard(cases, tmp_path)
-    assert errors["mean"] <= 3.4
+    assert errors["mean"] <= 3
     assert max(errors.values()) <= 10
 
 
-@pytest.mark.parametrize(("name", "count"), [("words_in_fan", 10), ("speech_in_fan", 6)])
-def test_a_fan_neither_hides_words_nor_passes_for_music(shared, name, count):
-    timeline = smd.segment(shared / f"data/failing/{name}.flac")
-    assert [s.label for s in timeline if s.label not in ("noise", "silence")] == ["speech"] * count
+def test_a_fan_hides_no_word(shared):
+    timeline = smd.segment(shared / "data/failing/words_in_fan.flac")
+    assert [s.label for s in timeline if s.label not in ("noise", "silence")] == ["speech"] * 10
+
+
+def test_a_fan_is_not_music_and_gives_no_clip(shared, tmp_path):
+    path = shared / "data/failing/speech_in_fan.flac"
+    assert smd.segment(path).totals().keys() <= {"speech", "noise", "silence"}
+    smd.export_clips(path, tmp_path, labels=["speech"])
+    found = [(clip.start, clip.end) for clip in smd.Corpus(tmp_path)]
+    np.testing.assert_allclose(
+        found, np.loadtxt(path.with_suffix(".txt"), usecols=(0, 1)), atol=0.4
+    )

@@ -12,7 +12,7 @@ from training.audio import RATE, Samples, gain, rms, sounding
 from training.library import Library
 from training.stems import Stems
 
-SECONDS = 400  # of each case
+SECONDS = 1200  # of each case; with a third of that, another draw moved one case by 13 points
 PIECE = 15 * RATE
 COLLAR = 0.25  # seconds at each end of a stretch that are not scored
 

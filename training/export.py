@@ -94,7 +94,7 @@ def export_network(work: Path, name: str) -> str:
     network.load_state_dict(torch.load(work / "network.pt", map_location="cpu"))
     network.local[0][0] = Paired(network.local[0][0].weight.data)
     mixer = Mixer(work, "train", seed=3)
-    spectra = [power_spectra(mixer.programme(10 * RATE)[0]) for _ in range(CALIBRATIONS)]
+    spectra = [power_spectra(mixer.programme(10 * RATE).samples) for _ in range(CALIBRATIONS)]
     examples, content = torch.from_numpy(np.stack(spectra)), io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo("reach.json"), json.dumps(REACH))
@@ -115,9 +115,9 @@ def write_programmes(work: Path, split: str) -> Path:
     folder.mkdir(parents=True)
     mixer = Mixer(work, split, seed=2, uses=2)
     for number in range(PROGRAMMES):
-        samples, pieces = mixer.programme(SECONDS * RATE)
+        samples, _, pieces = mixer.programme(SECONDS * RATE)
         soundfile.write(folder / f"{number}.wav", samples, RATE)
-        edges = np.cumsum([0, *(len(piece.samples) for piece in pieces)]) / RATE
+        edges = np.cumsum([0, *map(len, pieces)]) / RATE
         rows = [
             f"{edges[i]:.3f}\t{min(edges[i + 1], SECONDS):.3f}\t{piece.label}\n"
             for i, piece in enumerate(pieces)

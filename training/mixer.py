@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from training.audio import BLOCK, RATE, Samples, gain, rms, sounding
 from training.library import Library
 from training.stems import Stem, Stems
 
-LABELS = ("noise", "speech", "music", "speech+music")
+LAYERS = ("noise", "speech", "music")
+NOISE, SPEECH, MUSIC = range(len(LAYERS))
+LABELS = (*LAYERS, "speech+music")
+PIECES = {"speech": 35, "music": 26, "speech+music": 14, "noise": 10, "quiet": 2, "events": 13}
 EVENTS = (  # what one stretch of short sounds is made of
     {"word": 1},
     {"vocal": 1},
@@ -21,44 +25,24 @@ EVENTS = (  # what one stretch of short sounds is made of
 WORD_MARGIN = RATE // 10  # labelled with the word, so that its weak edges are speech too
 BEDS = {"speech": 0.55, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
 POOL = 400
+ROOM_TO_GO_ON = 5 * RATE  # samples of a stem that are left for the next piece
 VOICE_OVER = {"music": "speech+music", "speech+music": "music"}  # what follows what
 
 
 @dataclass(frozen=True)
-class Style:
-    """What programmes are made of. Levels are those of music under a voice, in dB."""
-
-    pieces: dict[str, int]
-    faint_share: float
-    faint: tuple[float, float]
-    loudest: float
-    audible: bool  # music is kept above the voice's own background
-    voice_over_share: float
-
-
-HARSH = Style(
-    pieces={"speech": 31, "music": 23, "speech+music": 23, "noise": 9, "quiet": 2, "events": 12},
-    faint_share=0.4,
-    faint=(-29, -16),
-    loudest=8,
-    audible=False,
-    voice_over_share=0,
-)
-USUAL = Style(
-    pieces={"speech": 35, "music": 26, "speech+music": 14, "noise": 10, "quiet": 2, "events": 13},
-    faint_share=0.3,
-    faint=(-28, -16),
-    loudest=4,
-    audible=True,
-    voice_over_share=0.25,
-)
-
-
-@dataclass(frozen=True)
 class Piece:
-    samples: Samples
+    layers: Samples  # a row for each of LAYERS; their sum is the sound
     label: str
     group: int
+
+    def __len__(self) -> int:
+        return len(self.layers[0])
+
+
+class Programme(NamedTuple):
+    samples: Samples
+    layers: Samples  # what was mixed, before a line changed it
+    pieces: list[Piece]  # the last may go on past the end
 
 
 @dataclass
@@ -73,10 +57,7 @@ class Track:
 class Mixer:
     """Stems cost more than mixing them, so each is used about `uses` times."""
 
-    def __init__(
-        self, work: Path, split: str, seed: int, uses: int = 1, style: Style = USUAL
-    ) -> None:
-        self.style = style
+    def __init__(self, work: Path, split: str, seed: int, uses: int = 1) -> None:
         self.random = np.random.default_rng(seed)
         self.library = Library(work, split, self.random)
         self.stems, self.uses = Stems(self.library), uses
@@ -121,8 +102,8 @@ class Mixer:
             size = max(size, 5 * RATE // 2)  # a shorter gap would be the speaker's pause
         tracks.clear()
         for part in parts:
-            under_voice = part == "music" and "speech" in parts
-            tracks[part] = going.get(part) or self.start("bed" if under_voice else part, size)
+            stem = "bed" if part == "music" and "speech" in parts else part
+            tracks[part] = going.get(part) or self.start(stem, size + ROOM_TO_GO_ON)
         size = min(size, *(len(t.stem.samples) - t.position for t in tracks.values()))
         lead = tracks[parts[0]]
         first, last = sounding(lead.stem.samples[lead.position :][:size])
@@ -132,27 +113,28 @@ class Mixer:
         level *= gain({"quiet": self.random.uniform(-60, -20), "noise": -5}.get(kind, 0))
         if lead.level is not None and self.chance(0.7 if parts[0] in ("noise", "steady") else 0.2):
             level = lead.level
-        samples, faintest = self.play(lead, size, level), level
+        layers = layered(self.play(lead, size, level), {"steady": "noise"}.get(parts[0], parts[0]))
+        faintest = level
         if kind == "speech+music":
-            faintest = self.music_level(samples, level, hiss)
-            samples += self.play(tracks["music"], size, faintest)
+            faintest = self.music_level(layers[SPEECH], level, hiss)
+            layers[MUSIC] = self.play(tracks["music"], size, faintest)
         elif kind != "speech" and self.chance(0.2):
             fade = min(size // 2, int(self.random.integers(BLOCK, 2 * RATE)))
-            edge = samples[:fade] if self.chance(0.4) else samples[: -fade - 1 : -1]
+            edge = layers[:, :fade] if self.chance(0.4) else layers[:, : -fade - 1 : -1]
             edge *= np.linspace(0.03, 1, fade, dtype=np.float32)
             lead.position = len(lead.stem.samples)
         if len(parts) > len(kind.split("+")):
             under = level * gain(self.random.triangular(-42, -14, 1 if kind == "speech" else -6))
-            samples += self.play(tracks[parts[-1]], size, min(under, faintest))
-        return Piece(samples, {"quiet": "noise"}.get(kind, kind), lead.stem.group)
+            layers[NOISE] += self.play(tracks[parts[-1]], size, min(under, faintest))
+        return Piece(layers, {"quiet": "noise"}.get(kind, kind), lead.stem.group)
 
     def music_level(self, voice: Samples, level: float, hiss: float) -> float:
         """Music that noise drowns would teach the network to hear it in any noise."""
-        decibels = self.random.triangular(-22, -12, self.style.loudest)
-        if self.chance(self.style.faint_share):
-            decibels = self.random.uniform(*self.style.faint)
+        decibels = self.random.triangular(-22, -12, 4)
+        if self.chance(0.3):
+            decibels = self.random.uniform(-28, -16)
         background = 0.0
-        if self.style.audible and len(voice) > RATE:
+        if len(voice) > RATE:
             blocks = voice[: len(voice) // (5 * BLOCK) * 5 * BLOCK].reshape(-1, 5 * BLOCK)
             background = float(np.quantile(blocks.std(axis=1), 0.06))
         return max(level * gain(decibels), hiss * gain(-3), background * gain(2))
@@ -162,20 +144,21 @@ class Mixer:
         pieces, kinds = [], EVENTS[self.random.integers(len(EVENTS))]
         while True:
             pause = int(self.random.uniform(0.5, 2.6) * RATE / (1 if pieces else 2))
-            pieces.append(Piece(np.zeros(pause, np.float32), "noise", -1))
-            if sum(len(piece.samples) for piece in pieces) >= size:
+            pieces.append(Piece(np.zeros((len(LAYERS), pause), np.float32), "noise", -1))
+            if sum(map(len, pieces)) >= size:
                 break
             kind = self.stems.choose(kinds)
             stem = self.start(kind, 0).stem
             samples = np.pad(stem.samples * gain(self.random.normal(0, 4)), WORD_MARGIN)
-            pieces.append(Piece(samples, "speech" if kind == "word" else "noise", stem.group))
+            label = "speech" if kind == "word" else "noise"
+            pieces.append(Piece(layered(samples, label), label, stem.group))
         if self.chance(0.75):
-            ends = np.cumsum([len(piece.samples) for piece in pieces])
+            ends = np.cumsum([len(piece) for piece in pieces])
             kind = "steady" if self.chance(0.7) else "noise"
             bed = np.resize(self.start(kind, 0).stem.samples, ends[-1])
             bed *= gain(self.random.triangular(-50, -20, -4))
             for piece, under in zip(pieces, np.split(bed, ends[:-1]), strict=True):
-                piece.samples[:] += under
+                piece.layers[NOISE] += under
         return pieces
 
     def bang(self) -> Piece:
@@ -184,16 +167,15 @@ class Mixer:
         samples = stem.samples[: int(self.random.uniform(0.2, 1.3) * RATE)]
         limit = gain(self.random.uniform(-6, 12))
         loud = np.clip(samples / limit, -1, 1) * gain(self.random.uniform(20, 52))
-        return Piece(loud, "noise", stem.group)
+        return Piece(layered(loud, "noise"), "noise", stem.group)
 
-    def programme(self, size: int) -> tuple[Samples, list[Piece]]:
-        """`size` samples, and the pieces that they start with before a line changes them."""
+    def programme(self, size: int) -> Programme:
         pieces: list[Piece] = []
         tracks: dict[str, Track] = {}
-        kind, missing = self.stems.choose(self.style.pieces), size
+        kind, missing = self.stems.choose(PIECES), size
         hiss = gain(self.random.uniform(-50, -13)) if self.chance(0.3) else 0
         while missing > 0:
-            in_voice_over = kind in VOICE_OVER and self.chance(self.style.voice_over_share)
+            in_voice_over = kind in VOICE_OVER and self.chance(0.3)
             is_short = self.chance(0.7 if in_voice_over and kind == "music" else 0.25)
             seconds = self.random.uniform(*((1.5, 4.5) if is_short else (4, 14)))
             wanted = min(int(seconds * RATE), missing + 2 * RATE)
@@ -204,15 +186,14 @@ class Mixer:
                 pieces += self.events(wanted)
             else:
                 pieces.append(self.piece(kind, wanted, tracks, hiss))
-            missing = size - sum(len(piece.samples) for piece in pieces)
-            kind = VOICE_OVER[kind] if in_voice_over else self.stems.choose(self.style.pieces)
-        samples = np.concatenate([piece.samples for piece in pieces])[:size]
-        return self.transmit(samples, hiss), pieces
-
-    def transmit(self, samples: Samples, hiss: float) -> Samples:
+            missing = size - sum(map(len, pieces))
+            kind = VOICE_OVER[kind] if in_voice_over else self.stems.choose(PIECES)
+        layers = np.concatenate([piece.layers for piece in pieces], axis=1)[:, :size]
         if hiss:
-            noise = self.start("steady", len(samples)).stem.samples
-            samples += np.resize(noise, len(samples)) * hiss
+            layers[NOISE] += np.resize(self.start("steady", size).stem.samples, size) * hiss
+        return Programme(self.transmit(layers.sum(axis=0)), layers, pieces)
+
+    def transmit(self, samples: Samples) -> Samples:
         if self.chance(0.2):
             samples = effects.filtered(samples, effects.band(self.random))
         if self.chance(0.12):
@@ -223,3 +204,9 @@ class Mixer:
         samples *= gain(self.random.uniform(-62, -22))
         stored: Samples = np.round(np.clip(samples, -1, 1) * 32768) / np.float32(32768)
         return stored
+
+
+def layered(samples: Samples, layer: str) -> Samples:
+    layers = np.zeros((len(LAYERS), len(samples)), np.float32)
+    layers[LAYERS.index(layer)] = samples
+    return layers

@@ -10,6 +10,7 @@ from torch.nn import functional
 from smd_plugins.features.embedding import FRAME, RATE
 
 BANDS = 128
+CHANNELS, PATCHES = 64, 16  # what the local half gives for each cell, before it is pooled
 COLUMNS = 64
 WIDTH = 128
 DILATIONS = (1, 2, 4, 8, 16, 2, 1)
@@ -32,10 +33,13 @@ def mel_blocks() -> list[tuple[slice, Tensor]]:
 MEL = mel_blocks()
 
 
+def mel(spectra: Tensor) -> Tensor:
+    return torch.cat([spectra[..., bins] @ block for bins, block in MEL], dim=2)
+
+
 def pictures(spectra: Tensor) -> Tensor:
     """How far each mel band lies under the level nearby, and the floor that lasts through it."""
-    blocks = [spectra[..., bins] @ block.to(spectra.device) for bins, block in MEL]
-    power = torch.cat(blocks, dim=2)[:, None]
+    power = mel(spectra)[:, None]
     cells = functional.avg_pool1d(power.mean(dim=3), 4)
     # The geometric mean of the second before and the second after, so that a bang hides less.
     seconds = functional.avg_pool1d(functional.pad(cells, (10, 10)), 12, 1).add(1e-14).sqrt()
@@ -62,6 +66,22 @@ class Residual(nn.Module):
         return x.add(self.layer(x))
 
 
+class Block(nn.Module):
+    """A step of the wide half. What it adds may be negative, so it can take evidence back."""
+
+    def __init__(self, dilation: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            layer(WIDTH, WIDTH, (1, 3), dilation=(1, dilation), padding=(0, dilation)),
+            nn.Conv2d(WIDTH, WIDTH, 1, bias=False),
+            nn.BatchNorm2d(WIDTH),
+        )
+        nn.init.constant_(self.layers.get_parameter("2.weight"), 0.3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.add(self.layers(x))
+
+
 class Network(nn.Module):
     """Pictures (batch, 2, frames, BANDS) to rows (batch, cells, COLUMNS)."""
 
@@ -72,13 +92,12 @@ class Network(nn.Module):
             layer(2, 32, 6, stride=2, padding=2),
             layer(32, 32, (2, 3), stride=2, padding=(0, 1)),
             Residual(32, 3, dilation=(2, 1), padding=(2, 1)),
-            layer(32, 64, 3, stride=(1, 2), padding=1),
-            nn.AvgPool2d((1, 4)),
+            layer(32, CHANNELS, 3, stride=(1, 2), padding=1),
         )
         # Here time is the last axis, along which processors convolve twice as fast.
         self.wide = nn.Sequential(
-            layer(64 * BANDS // 32, WIDTH, 1),
-            *(Residual(WIDTH, (1, 3), dilation=(1, n), padding=(0, n)) for n in DILATIONS),
+            layer(CHANNELS * PATCHES // 4, WIDTH, 1),
+            *map(Block, DILATIONS),
             layer(WIDTH, COLUMNS, 1),
         )
         # Most of the first filters start blind to the level and slope of the spectrum.
@@ -90,8 +109,15 @@ class Network(nn.Module):
 
     def describe(self, pictures: Tensor) -> Tensor:
         """(batch, cells, features) of what sounds in and just around each cell."""
+        return self.pool(self.patches(pictures))
+
+    def patches(self, pictures: Tensor) -> Tensor:
+        """(batch, CHANNELS, cells, PATCHES)"""
         x: Tensor = self.local(pictures.contiguous(memory_format=torch.channels_last))
-        return x.permute(0, 2, 3, 1).flatten(2)
+        return x
+
+    def pool(self, patches: Tensor) -> Tensor:
+        return functional.avg_pool2d(patches, (1, 4)).permute(0, 2, 3, 1).flatten(2)
 
     def widen(self, described: Tensor) -> Tensor:
         x: Tensor = self.wide(described[:, None].permute(0, 3, 1, 2))

@@ -147,7 +147,7 @@ def bell(random: Generator) -> Doubles:
 
 def laughter(random: Generator) -> Doubles:
     """An audience: bursts of breathy vowels that fall in pitch."""
-    room = np.zeros(SIZE)
+    room = np.asarray(hiss(random) * 1e-4, float)  # no excerpt may be all zeros
     swell = wander(random, 2)
     for _ in range(int(between(random, 2, 25))):
         beat = phase(random.uniform(4, 6) * np.exp(0.1 * wander(random, 0.5)))

@@ -11,9 +11,9 @@ from training.library import Library
 SIZE = 20 * RATE
 SPEECH = {"speech": 73, "respoken": 25, "whispered": 2}
 BANDS = {"music": 74, "midi": 18, "loops": 5, "ambient": 3}
-SINGERS = {"sung": 65, "singing": 35}
-BEDS = {"band": 88, "drone": 5, "song": 5, "songs": 2}  # what plays under a voice
-MUSIC = {"band": 34, "drone": 7, "song": 32, "songs": 6, "a cappella": 17, "rap": 4}
+SINGERS = {"sung": 55, "singing": 45}
+BEDS = {"band": 83, "drone": 5, "song": 7, "songs": 5}  # what plays under a voice
+MUSIC = {"band": 32, "drone": 7, "song": 31, "songs": 13, "a cappella": 14, "rap": 3}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import smd_core as smd
 from training.audio import RATE
 from training.cases import build_cases
 
-COSTS = ((0.5, 0.15), (1, None), (1, 0.05), (1, 0.15), (1, 0.3), (1.5, 0.15), (2.5, 0.15))
+COSTS = ((1, 0.05), (1.5, 0.05), (2, None), (2, 0.05), (2, 0.15), (2, 0.3), (2.5, 0.05))
 
 
 def main(work: Path) -> None:

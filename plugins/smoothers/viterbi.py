@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 import smd_core as smd
 
-WORD_SECONDS = 3.0  # speech that is longer costs less as ordinary speech than as a word
+WORD_SECONDS = 8.0  # speech that is longer costs less as ordinary speech than as a word
 
 Step = list[int]  # for one cell: the state that each state's best path had just before it
 

@@ -9,7 +9,7 @@ _LARGEST_KEPT = 16 << 20  # bytes
 
 
 @cache
-def keep_freed_memory() -> None:
+def keep_freed_memory(total: int = 2 * _LARGEST_KEPT) -> None:
     """Tell glibc to reuse the memory of freed arrays, as it does once it has freed a large one.
 
     Otherwise it returns their pages to the system after each window, and getting them back
@@ -18,4 +18,4 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT)
-        mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_KEPT)
+        mallopt(_M_TRIM_THRESHOLD, total)
