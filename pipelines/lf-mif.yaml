@@ -11,4 +11,4 @@ classifier:
     gamma: 0.3
 smoother:
   viterbi:
-    switch_cost: 2.0
+    switch_cost: 0.25
