@@ -16,7 +16,7 @@ from .voices import Guesses, Indices, Voices, in_blocks, link, unit
 PART = 3000  # cells of speech whose voices are found at once
 WINDOW = 20  # cells in each first guess at a voice
 WORTH, ROUNDS = 30, 2  # the cells that a guess needs, and how often guesses are refined
-SWITCH, SWITCH_IN_PAUSE = 0.8, 0.5  # what a change of speaker costs, in cells that fit well
+SWITCH, SWITCH_IN_PAUSE = 0.8, 0.45  # what a change of speaker costs, in cells that fit well
 ALONE = 2  # how many times that cost is paid in a recording of one speaker
 STRANGER = 0.55  # cells are nobody's if their best fit is this share of the usual one
 OVERLAP, OVERLAP_CELLS = 0.7, 7  # the mean probability that counts as overlap, and over how long
