@@ -107,13 +107,9 @@ def export_network(work: Path, name: str) -> str:
     return path.stem
 
 
-def write_programmes(work: Path, split: str) -> Path:
-    """A folder of mixed recordings, each with its true spans beside it."""
-    folder = work / "programmes" / split
-    if folder.exists():
-        return folder
-    folder.mkdir(parents=True)
-    mixer = Mixer(work, split, seed=2, uses=2)
+def write_programmes(work: Path, folder: Path) -> None:
+    """Mixed recordings, each with its true spans beside it."""
+    mixer = Mixer(work, "train", seed=2, uses=2)
     for number in range(PROGRAMMES):
         samples, _, pieces = mixer.programme(SECONDS * RATE)
         soundfile.write(folder / f"{number}.wav", samples, RATE)
@@ -124,14 +120,15 @@ def write_programmes(work: Path, split: str) -> Path:
             if edges[i] < SECONDS - 0.01
         ]
         (folder / f"{number}.txt").write_text("".join(rows), encoding="utf-8")
-    return folder
 
 
 def main(work: Path, name: str) -> None:
     pipeline = yaml.safe_load(PIPELINE.read_text(encoding="utf-8"))
     pipeline["features"] = [{"embedding": {"network": export_network(work, name)}}]
     PIPELINE.write_text(yaml.safe_dump(pipeline, sort_keys=False, width=100), encoding="utf-8")
-    smd.train(write_programmes(work, "train"), pipeline=PIPELINE).save(PIPELINE.with_suffix(".smd"))
+    with tempfile.TemporaryDirectory(dir=work) as folder:
+        write_programmes(work, Path(folder))
+        smd.train(folder, pipeline=PIPELINE).save(PIPELINE.with_suffix(".smd"))
 
 
 if __name__ == "__main__":

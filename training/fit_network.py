@@ -100,7 +100,7 @@ def fit(work: Path) -> None:
                 f"{error(average, held_out):.2f}% in validation",
                 file=sys.stderr,
             )
-            torch.save(average.get_submodule("module.network").state_dict(), work / "network.pt")
+    torch.save(average.get_submodule("module.network").state_dict(), work / "network.pt")
 
 
 if __name__ == "__main__":
