@@ -1,6 +1,5 @@
 """Train the network: python -m training.fit_network WORK"""
 
-import os
 import sys
 import time
 from itertools import islice
@@ -13,6 +12,7 @@ from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, default_collate
 
+from smd_core.batch.cores import all_cores
 from smd_core.engine.heap import keep_freed_memory
 from training.examples import CELLS, KEPT_MEMORY, Example, Examples, example
 from training.library import Library
@@ -75,7 +75,7 @@ def fit(work: Path) -> None:
     batches = DataLoader(
         Examples(work),
         BATCH,
-        num_workers=min(MIXERS, max(1, (os.cpu_count() or 1) - 1)),
+        num_workers=min(MIXERS, max(1, all_cores() - 1)),
         prefetch_factor=16,
         multiprocessing_context="spawn",  # a forked copy of PyAV's threads hangs
     )
