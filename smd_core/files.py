@@ -36,3 +36,7 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") and not name.startswith("..")

@@ -14,8 +14,7 @@ from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Reader, Samples
 from smd_core.audio.checks import checked
 from smd_core.errors import InputError, UsageError
 from smd_core.registry import Registry, Step
-from smd_core.storage import is_url
-from smd_core.url import Url
+from smd_core.remote.url import Url, is_url
 
 
 def as_source(source: object, sample_rate: int | None = None) -> object:
@@ -76,7 +75,7 @@ def open_audio(
     name = source_name(source)
     with ExitStack() as stack:
         if isinstance(source, Url):
-            from smd_core.remote import local_copy
+            from smd_core.remote.download import local_copy
 
             source = stack.enter_context(local_copy(source))
         with _naming(name):

@@ -4,7 +4,7 @@ import os
 
 from smd_core.audio.source import as_location
 from smd_core.errors import InputError, UsageError
-from smd_core.storage import is_url
+from smd_core.remote.url import is_url
 
 
 def from_list(file: str | os.PathLike[str]) -> list[str]:
@@ -12,7 +12,7 @@ def from_list(file: str | os.PathLike[str]) -> list[str]:
 
     A relative path starts from the current folder, as on the command line.
     """
-    from smd_core.remote import local_copy
+    from smd_core.remote.download import local_copy
 
     location = as_location(file)
     try:

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 from smd_core.audio.blocks import Pipe
 from smd_core.audio.source import is_audio
 from smd_core.batch.ledger import Entry, Place, digest_of
-from smd_core.files import HOME
+from smd_core.files import HOME, is_hidden
 from smd_core.registry import Registry
-from smd_core.storage import is_url
-from smd_core.url import Url
+from smd_core.remote.url import Url, is_url
 
 EXCERPT = 16384  # bytes
 _CLIP = re.compile(r"(.*)[/\\][^/\\]+[/\\]\w+_[0-9a-f]{16}\w*-[\d-]+\.\w+", re.DOTALL)
@@ -117,10 +116,12 @@ def find_recordings(
                 source, Recording(path, source, below, status.st_size, status.st_mtime_ns)
             )
     if urls:
-        from smd_core.batch.url_inputs import find_at_urls
+        from smd_core.remote.search import find_at_urls
 
-        remote, problems = find_at_urls(urls, registry)
-        found |= {one.source: one for one in remote}
+        remote, problems = find_at_urls(urls, lambda path: is_audio(path, registry))
+        for file in remote:
+            name, (size, version, _) = file.url.name, file.status
+            found[name] = Recording(Path(name), name, file.below, size, version, url=file.url)
         failures += problems
     return [found[source] for source in sorted(found)], list(dict.fromkeys(failures))
 
@@ -221,10 +222,6 @@ def corpus_of(source: str) -> str | None:
     """The folder of the corpus in which the file `source` is a clip, or None."""
     match = _CLIP.fullmatch(source)
     return match[1] if match and Path(match[1], HOME, "clips").is_dir() else None
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith(".") and not name.startswith("..")
 
 
 _File = tuple[Path, str, str]  # path, source, below

@@ -21,7 +21,7 @@ from smd_core.engine.analysis import track_message
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError, SmdError, UsageError
 from smd_core.pipeline.model import Model
-from smd_core.remote import NO_ROOM, downloaded
+from smd_core.remote.download import NO_ROOM, downloaded
 
 REPORT_EVERY = 0.2  # seconds
 

@@ -19,7 +19,7 @@ from smd_core.batch.progress import Bar, Progress
 from smd_core.batch.workspace import Workspace
 from smd_core.errors import InputError, SmdWarning, UsageError
 from smd_core.registry import Registry
-from smd_core.url import Url
+from smd_core.remote.url import Url
 
 Input = str | os.PathLike[str] | Pipe
 

@@ -13,7 +13,7 @@ import smd_core as smd
 from smd_core.cli.batches import batch_options, exit_for, output_option, run_batch
 from smd_core.cli.console import progress
 from smd_core.cli.parameters import channel_option, pipeline_options
-from smd_core.url import Url
+from smd_core.remote.url import Url
 
 
 @click.command("segment")
@@ -116,7 +116,7 @@ def _print(
         # Collect the spans first, since printing them would garble the progress bar.
         with progress() as bar, ExitStack() as stack:
             if isinstance(source, Url):  # held here, so that Ctrl-C removes the download
-                from smd_core.remote import local_copy
+                from smd_core.remote.download import local_copy
 
                 stack.enter_context(local_copy(source))
             reading["listener"] = bar.listener()

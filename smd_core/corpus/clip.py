@@ -11,7 +11,7 @@ from smd_core.audio.blocks import Floats
 from smd_core.errors import UsageError
 from smd_core.pipeline.clip_options import Layout
 from smd_core.registry import as_registry
-from smd_core.storage import is_url
+from smd_core.remote.url import is_url
 
 
 @dataclass(frozen=True, kw_only=True)

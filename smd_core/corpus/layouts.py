@@ -21,7 +21,7 @@ from smd_core.errors import InputError
 from smd_core.formats import AudioFormat, ManifestFormat, all_formats, find_format
 from smd_core.pipeline.clip_options import Layout
 from smd_core.registry import Registry, as_registry
-from smd_core.remote import local_copy
+from smd_core.remote.download import local_copy
 from smd_core.spans import Span
 
 LONGEST_FOLDER = 48  # characters, of up to 4 bytes

@@ -13,7 +13,7 @@ from smd_core.corpus.stats import Loss, Stats, Total
 from smd_core.corpus.stats_text import totals_table
 from smd_core.errors import InputError
 from smd_core.export.public_row import last_name
-from smd_core.storage import is_url
+from smd_core.remote.url import is_url
 
 CARD = "README.md"
 

@@ -14,7 +14,8 @@ from pathlib import Path
 from smd_core.errors import UsageError
 from smd_core.export.pieces import Piece
 from smd_core.files import PARTIAL_SUFFIX, atomic
-from smd_core.storage import is_url, open_file_system, redacted, reported
+from smd_core.remote.file_systems import open_file_system, reported
+from smd_core.remote.url import is_url, redacted
 
 # Here an upload appears whole or not at all. Elsewhere it is renamed when it is whole.
 _OBJECT_STORES = {"s3", "gs", "abfs", "hf", "oci", "oss"}

@@ -8,7 +8,7 @@ from typing import Any
 
 from smd_core.corpus.shapes import STORAGE_COLUMNS, Shape, scalar_type
 from smd_core.export.selection import Row
-from smd_core.storage import redacted
+from smd_core.remote.url import redacted
 
 
 @lru_cache(maxsize=1024)

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from smd_core.errors import InputError, UsageError
-from smd_core.storage import is_url, open_file_system, redacted, reported
+from smd_core.remote.file_systems import open_file_system, reported
+from smd_core.remote.url import is_url, redacted
 
 
 def test_only_a_scheme_makes_a_url():
@@ -38,8 +39,8 @@ def test_a_failure_is_one_line_without_secrets():
 
 def test_a_missing_backend_says_what_to_install():
     program = (
-        "import sys; sys.modules['s3fs'] = None; from smd_core import storage;"
-        "assert 'fsspec' not in sys.modules; storage.open_file_system('s3://bucket/key')"
+        "import sys; sys.modules['s3fs'] = None; from smd_core.remote import file_systems;"
+        "assert 'fsspec' not in sys.modules; file_systems.open_file_system('s3://bucket/key')"
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stderr.endswith("pip install 'smd-core[s3]'\n")

@@ -20,7 +20,7 @@ from smd_core.batch.label_task import LabelTask
 from smd_core.batch.ledger import Ledger
 from smd_core.batch.runner import Batch
 from smd_core.registry import as_registry
-from smd_core.url import Url
+from smd_core.remote.url import Url
 
 
 def clips(shop, inputs, folder="out", jobs=1, **options):

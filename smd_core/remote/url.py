@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from smd_core.storage import redacted
-
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"  # two letters or more, so that C:// stays a path
+# A password that was not escaped may hold / or #, so it ends only at the @.
+_USER = r"^(?:[^/?#]*|[^/?#:\[]*:(?!\d+[/?#])[^@]*[^/?#]*)@"
 # A query's parameters that grant access, and change when a URL is signed anew: those of Amazon,
 # Google, Azure and the large CDNs.
 _SIGNATURE = (
@@ -20,6 +21,28 @@ _PLAIN = (
     r"(?i)((file|track|episode|version)[_-]?id|id|file|filename|name|path|track|episode|format|v"
     r"|version|generation|alt|dl|download|export|raw)=([\w./+-]|%2[0F]){0,200}"
 )
+
+
+def is_url(text: object) -> bool:
+    return isinstance(text, str) and re.match(_SCHEME, text) is not None
+
+
+def redacted(url: str) -> str:
+    """A URL without its user, password, query and fragment. A path is returned as it is.
+
+    An object store's key may hold ? or #, so there only a query of the form ?name=value goes.
+    """
+    if not is_url(url):
+        return url
+    scheme, rest = url.split("://", 1)
+    rest = re.sub(_USER, "", rest)
+    secret = r"[?#].*" if scheme.lower() in ("http", "https") else r"\?[\w.-]+=.*"
+    return f"{scheme}://{re.sub(secret, '', rest, flags=re.DOTALL)}"
+
+
+def redacted_text(text: str) -> str:
+    """A message with every URL in it redacted."""
+    return re.sub(rf"{_SCHEME}[^\s'\"]+", lambda url: redacted(url[0]), text)
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,34 +2,38 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from smd_core.audio.source import is_audio
-from smd_core.batch.inputs import Recording, is_hidden
 from smd_core.errors import InputError
-from smd_core.registry import Registry
-from smd_core.remote import NotFoundError, Status, UnreachableError, files_below, status_of
-from smd_core.url import Url
+from smd_core.files import is_hidden
+from smd_core.remote.download import NotFoundError, Status, UnreachableError, files_below, status_of
+from smd_core.remote.url import Url
 
 AT_ONCE = 32  # requests
 
 
-class _File(NamedTuple):
+class RemoteFile(NamedTuple):
     """`depth` counts the parts of its path below the folder that was searched."""
 
     url: Url
     depth: int
     status: Status
 
+    @property
+    def below(self) -> str:
+        return "/".join(self.url.path.parts[1:][-self.depth :])
 
-def find_at_urls(urls: Sequence[Url], registry: Registry) -> tuple[list[Recording], list[str]]:
+
+def find_at_urls(
+    urls: Sequence[Url], is_audio: Callable[[Path], bool]
+) -> tuple[list[RemoteFile], list[str]]:
     """Each recording once, and what was wrong with the other URLs. Nothing is downloaded."""
-    search = _Search(registry)
+    search = _Search(is_audio)
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
         found = [one for files in pool.map(search.files, dict.fromkeys(urls)) for one in files]
@@ -39,13 +43,13 @@ def find_at_urls(urls: Sequence[Url], registry: Registry) -> tuple[list[Recordin
     by_name = defaultdict(list)
     for file in filter(None, described):
         by_name[file.url.name].append(file)
-    recordings = [_recording(file) for files in by_name.values() for file in _distinct(files)]
+    recordings = [file for files in by_name.values() for file in _distinct(files)]
     return recordings, sorted(search.failures)
 
 
 class _Search:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self, is_audio: Callable[[Path], bool]) -> None:
+        self._is_audio = is_audio
         self._down: set[tuple[str, ...]] = set()  # servers that get no second attempt
         self.failures: set[str] = set()
 
@@ -59,7 +63,7 @@ class _Search:
                 if not status.is_folder:
                     return [(url, 1, status)]
                 folder, pattern = url, []
-            is_flat = len(pattern) == 1 and is_audio(Path(pattern[0]), self._registry)
+            is_flat = len(pattern) == 1 and self._is_audio(Path(pattern[0]))
             files = [
                 (file, below.count("/") + 1, status)
                 for below, file, status in files_below(folder, deep=not is_flat)
@@ -72,10 +76,10 @@ class _Search:
             return []
         return files
 
-    def described(self, file: tuple[Url, int, Status | None]) -> _File | None:
+    def described(self, file: tuple[Url, int, Status | None]) -> RemoteFile | None:
         url, depth, status = file
         try:
-            return _File(url, depth, status or self._status(url))
+            return RemoteFile(url, depth, status or self._status(url))
         except InputError as error:
             self.failures.add(str(error))
             return None
@@ -107,7 +111,7 @@ class _Search:
             return True
         ends = range(len(parts) + 1)
         is_inside = any(_matches(parts[:end], pattern) for end in ends)
-        return is_inside and is_audio(Path(parts[-1]), self._registry)
+        return is_inside and self._is_audio(Path(parts[-1]))
 
 
 def _divided(url: Url) -> tuple[Url, list[str]]:
@@ -128,15 +132,9 @@ def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
     return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
 
 
-def _distinct(namesakes: list[_File]) -> list[_File]:
+def _distinct(namesakes: list[RemoteFile]) -> list[RemoteFile]:
     """URLs that differ only in a signature are one input, if the server confirms that."""
     first, *others = {file.url: file for file in reversed(namesakes)}.values()
     if all(file.status.version and file.status == first.status for file in others):
         return namesakes[:1]
     return [file._replace(url=replace(file.url, is_exact=True)) for file in (first, *others)]
-
-
-def _recording(file: _File) -> Recording:
-    url, depth, (size, version, _) = file
-    below = "/".join(url.path.parts[1:][-depth:])
-    return Recording(Path(url.name), url.name, below, size, version, url=url)

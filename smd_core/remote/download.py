@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, unquote
 
 from smd_core.errors import InputError, SmdError
-from smd_core.storage import open_file_system, redacted, redacted_text
-from smd_core.url import Url
+from smd_core.remote.file_systems import open_file_system
+from smd_core.remote.url import Url, redacted, redacted_text
 
 WAITS = (0.5, 1, 2, 4, 8)  # seconds before each further attempt
 TIMEOUT = 60  # seconds for which a web server may say nothing

@@ -1,16 +1,13 @@
-"""URLs and the file systems behind them. This is the one module that imports fsspec."""
+"""The file systems behind URLs. This is the one module that imports fsspec."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from smd_core.errors import InputError, SmdError, UsageError
+from smd_core.remote.url import Url, is_url, redacted, redacted_text
 
-_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"  # two letters or more, so that C:// stays a path
-# A password that was not escaped may hold / or #, so it ends only at the @.
-_USER = r"^(?:[^/?#]*|[^/?#:\[]*:(?!\d+[/?#])[^@]*[^/?#]*)@"
 _PACKAGES = {
     "s3": "smd-core[s3]",
     "s3a": "smd-core[s3]",
@@ -19,28 +16,6 @@ _PACKAGES = {
     "http": "smd-core[http]",
     "https": "smd-core[http]",
 }
-
-
-def is_url(text: object) -> bool:
-    return isinstance(text, str) and re.match(_SCHEME, text) is not None
-
-
-def redacted(url: str) -> str:
-    """A URL without its user, password, query and fragment. A path is returned as it is.
-
-    An object store's key may hold ? or #, so there only a query of the form ?name=value goes.
-    """
-    if not is_url(url):
-        return url
-    scheme, rest = url.split("://", 1)
-    rest = re.sub(_USER, "", rest)
-    secret = r"[?#].*" if scheme.lower() in ("http", "https") else r"\?[\w.-]+=.*"
-    return f"{scheme}://{re.sub(secret, '', rest, flags=re.DOTALL)}"
-
-
-def redacted_text(text: str) -> str:
-    """A message with every URL in it redacted."""
-    return re.sub(rf"{_SCHEME}[^\s'\"]+", lambda url: redacted(url[0]), text)
 
 
 def open_file_system(location: str | os.PathLike[str]) -> tuple[Any, str]:
@@ -63,7 +38,7 @@ def open_file_system(location: str | os.PathLike[str]) -> tuple[Any, str]:
         raise UsageError(f"{scheme}:// needs a package that is not installed: {advice}") from None
     except ValueError:
         raise UsageError(f"{redacted(text)}: no file system is known for {scheme}://") from None
-    if scheme in _PACKAGES and not scheme.startswith("http") and re.match(_USER, rest):
+    if scheme in _PACKAGES and not scheme.startswith("http") and Url(text).has_user:
         raise UsageError(
             f"{redacted(text)}: credentials go in the environment or the backend's settings, "
             "not in the URL"
