@@ -1,8 +1,5 @@
 """Which label file belongs to a recording."""
 
-import functools
-import os
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,11 +11,11 @@ from smd_core.errors import InputError, SmdWarning
 from smd_core.files import HOME
 from smd_core.labels import downloads
 from smd_core.labels.label_file import NotLabelsError, endings, read_labels, write_labels
+from smd_core.labels.listing import listing
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
 ROUNDING = 0.0011  # seconds; some formats keep only milliseconds
-CLOCK_TICK = 0.05  # seconds; two changes to a folder within this time may share a time stamp
 
 
 def find_labels(base: Path, registry: Registry) -> Path | None:
@@ -169,28 +166,5 @@ def _same(these: list[Span], those: list[Span]) -> bool:
 
 
 def _names_by_stem(folder: Path, registry: Registry) -> dict[str, list[str]]:
-    if not folder.is_dir():
-        return {}
     readable = tuple(ending for ending, format in endings(registry).items() if format.read)
-    changed = folder.stat().st_mtime
-    settled = abs(time.time() - changed) > CLOCK_TICK
-    return (_listing if settled else _listing.__wrapped__)(folder.absolute(), readable, changed)
-
-
-@functools.lru_cache(maxsize=16)
-def _listing(folder: Path, endings: tuple[str, ...], changed: float) -> dict[str, list[str]]:
-    """File names by their stem in NFC. Cached, so that a folder is listed once for all recordings.
-
-    `changed` is the folder's time stamp, which makes a changed folder miss the cache.
-    """
-    names: dict[str, list[str]] = {}
-    for entry in os.scandir(folder):
-        if entry.is_dir():
-            continue
-        name = normalize("NFC", entry.name)
-        stems = [name[: -len(ending)] for ending in endings if name.lower().endswith(ending)]
-        if numbered := downloads.NUMBERED.fullmatch(name):
-            stems = [numbered[1]]
-        for stem in stems:
-            names.setdefault(stem, []).append(entry.name)
-    return names
+    return listing(folder, readable).by_stem
