@@ -17,7 +17,7 @@ from accuracy import table
 
 import smd_core as smd
 from smd_core.api import taped
-from smd_core.corpus.plan import Rules, plan
+from smd_core.cutting.plan import Rules, plan
 
 LIMITS = {"labels": ("speech",), "min_duration": 3, "max_duration": 15}
 FIGURES = ("sentences", "read", "loose", "length", "kept")

@@ -24,8 +24,9 @@ def fill(clips: int) -> None:
     """Add made-up recordings to the corpus. It runs in a process of its own, to keep this small."""
     from dataclasses import replace
 
-    from smd_core.batch.ledger import Entry, Place, digest_of
+    from smd_core.batch.ledger import Entry, Place
     from smd_core.corpus.store import Holding, Store, key_of
+    from smd_core.files import digest_of
 
     store = Store(Path("corpus").resolve())
     real = store.read(store.entries()[0])

@@ -15,9 +15,9 @@ from .audio.loudness import loudness as loudness
 from .audio.tape import Tape as Tape
 from .batch.input_list import from_list as from_list
 from .batch.runner import BatchError as BatchError
+from .clips.clip import Clip as Clip
 from .corpus.build import Export as Export
 from .corpus.build import export_clips as export_clips
-from .corpus.clip import Clip as Clip
 from .corpus.corpus import Corpus as Corpus
 from .engine.chunks import Chunk as Chunk
 from .engine.chunks import Window as Window

@@ -4,15 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from smd_core.audio.blocks import Floats
+from smd_core.clips.clip import Clip
 from smd_core.errors import UsageError, unknown
 from smd_core.registry import Registry
 from smd_core.spans import Span
-
-if TYPE_CHECKING:
-    from smd_core.corpus.clip import Clip
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class ManifestFormat:
     `source_delay`, the `track` and `delay` of the source's `Audio`, unless they are 0.
     """
 
-    write: Callable[[Iterable["Clip"], Path], Iterator[tuple[str, Iterable[str]]]]
+    write: Callable[[Iterable[Clip], Path], Iterator[tuple[str, Iterable[str]]]]
     by_recording: bool = False
     layouts: Collection[str] = ("files",)
 

@@ -11,7 +11,7 @@ import numpy as np
 from smd_core.api import extract_features, segment, taped
 from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.source import as_source, open_audio
-from smd_core.corpus.clip import Clip
+from smd_core.clips.clip import Clip
 from smd_core.corpus.measures import Measures
 from smd_core.errors import SmdError, unknown
 from smd_core.formats import AudioFormat, LabelFormat, ManifestFormat

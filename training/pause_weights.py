@@ -16,8 +16,8 @@ from sklearn.metrics import average_precision_score
 
 import smd_core as smd
 from smd_core.api import taped
-from smd_core.corpus.phrases import find_phrases
-from smd_core.corpus.prosody import cues
+from smd_core.cutting.phrases import find_phrases
+from smd_core.cutting.prosody import cues
 from smd_core.engine.levels import FRAME_RATE
 from training.sentences import SOURCES, Marks
 

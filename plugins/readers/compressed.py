@@ -5,6 +5,8 @@ from pathlib import Path
 
 import smd_core as smd
 
+from .packets import sound_digest
+
 SUFFIXES = (
     ".3g2", ".3ga", ".3gp", ".aac", ".aacp", ".ac3", ".adts", ".amr", ".ape", ".asf", ".avi",
     ".awb", ".dff", ".dsf", ".dss", ".dts", ".eac3", ".ec3", ".flac", ".flv", ".m2ts", ".m4a",
@@ -29,4 +31,6 @@ def _accepts(source: object) -> bool:
     return isinstance(source, Path) or (isinstance(source, smd.Pipe) and source.raw_rate is None)
 
 
-READER = smd.Reader(read, _accepts, SUFFIXES, priority=0, read_track=read_track)
+READER = smd.Reader(
+    read, _accepts, SUFFIXES, priority=0, read_track=read_track, sound_digest=sound_digest
+)

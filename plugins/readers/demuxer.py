@@ -16,11 +16,11 @@ from . import containers, riff, starts
 from .decoder import UNTIMED, Decoder
 from .feed import Feed
 from .lengths import Length
+from .packets import INDEX_ENTRY, tag_bytes
 from .reel import Items, Reel
 from .samples import CUT_SHORT, MAX_UNUSED
 
 TS_PACKET_SIZES = (188, 192, 204)
-INDEX_ENTRY = 32  # bytes for each packet, at most
 MAX_PEEK = 1 << 22  # bytes of a pipe that are counted after its demuxer has given up
 
 
@@ -127,8 +127,7 @@ def _piped(container: InputContainer, reel: Reel, feed: Feed) -> Items:
 
 def _unexplained(container: InputContainer, decoder: Decoder, rest: int) -> int:
     """The count of bytes after the last packet, or 0 if they may be an index, tags or video."""
-    tags = sum(len(text.encode(errors="replace")) for text in container.metadata.values())
-    is_more = rest > MAX_UNUSED + tags + INDEX_ENTRY * decoder.packets
+    is_more = rest > MAX_UNUSED + tag_bytes(container) + INDEX_ENTRY * decoder.packets
     return rest if is_more and decoder.reached and len(container.streams) == 1 else 0
 
 

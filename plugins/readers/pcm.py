@@ -10,6 +10,7 @@ from typing import Any
 import smd_core as smd
 
 from . import riff
+from .packets import sound_digest
 from .samples import CUT_SHORT, MAX_UNUSED, as_floats, block_frames, unreadable
 
 SUFFIXES = (
@@ -101,4 +102,4 @@ def _is_joined(path: Path, position: int) -> bool:
         return signature in raw.read(4096)
 
 
-READER = smd.Reader(read, _accepts, SUFFIXES, priority=5)
+READER = smd.Reader(read, _accepts, SUFFIXES, priority=5, sound_digest=sound_digest)

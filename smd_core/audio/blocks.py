@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -102,6 +103,9 @@ class Reader:
 
     When the user picks a track, `read_track(source, track, **options)` is called instead.
     A reader without it has only track 0.
+
+    `sound_digest(path)` gives hexadecimal digits that stay the same when a file's tags or container
+    change. If it is absent or returns None, a corpus knows the recording by the file's bytes.
     """
 
     read: Callable[..., AbstractContextManager[Audio]]
@@ -109,3 +113,4 @@ class Reader:
     suffixes: Sequence[str] = ()
     priority: int = 10
     read_track: Callable[..., AbstractContextManager[Audio]] | None = None
+    sound_digest: Callable[[Path], str | None] | None = None

@@ -13,6 +13,7 @@ import numpy as np
 from smd_core.audio.blocks import Audio, Block, Damage, Pipe, Reader, Samples
 from smd_core.audio.checks import checked
 from smd_core.errors import InputError, UsageError
+from smd_core.files import digest_of
 from smd_core.registry import Registry, Step
 from smd_core.remote.url import Url, is_url
 
@@ -55,6 +56,12 @@ def is_audio(path: Path, registry: Registry) -> bool:
     """Whether a file that is met in a folder counts as a recording."""
     readers = registry.all("reader").values()
     return any(path.suffix.lower() in reader.thing.suffixes for reader in readers)
+
+
+def sound_digest(path: Path, registry: Registry) -> str:
+    """What identifies a file's sound, whatever its tags and container."""
+    reader: Reader = registry.get("reader", _choose(path, registry, None).name).thing
+    return (reader.sound_digest and reader.sound_digest(path)) or digest_of(path)
 
 
 @contextmanager

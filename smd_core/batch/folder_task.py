@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from smd_core.batch.inputs import Recording, is_made_from
 from smd_core.batch.job import Job, Task
-from smd_core.batch.ledger import Entry, Record, name_key, place, short_hash
+from smd_core.batch.ledger import Entry, Record, name_key, place
 from smd_core.batch.names import assign_names, namesakes_elsewhere
 from smd_core.batch.runner import Batch, Input
+from smd_core.files import short_hash
 
 # The fingerprints that 0.1.0 gave its shipped pipelines. Its records hold only a digest of them.
 _FINGERPRINTS_0_1_0 = {

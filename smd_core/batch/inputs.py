@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from smd_core.audio.blocks import Pipe
 from smd_core.audio.source import is_audio
-from smd_core.batch.ledger import Entry, Place, digest_of
-from smd_core.files import HOME, is_hidden
+from smd_core.batch.ledger import Entry, Place
+from smd_core.files import HOME, digest_of, is_hidden
 from smd_core.registry import Registry
 from smd_core.remote.url import Url, is_url
 

@@ -14,12 +14,13 @@ from smd_core.api import Listener, Reading
 from smd_core.audio.blocks import Audio, Damage, Floats, Pipe
 from smd_core.audio.source import open_audio
 from smd_core.batch.inputs import Recording
-from smd_core.batch.ledger import Entry, Ledger, Outputs, Record, short_hash
+from smd_core.batch.ledger import Entry, Ledger, Outputs, Record
 from smd_core.batch.presence import exclusive, present
 from smd_core.batch.workspace import claim_path, free_claims
 from smd_core.engine.analysis import track_message
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError, SmdError, UsageError
+from smd_core.files import short_hash
 from smd_core.pipeline.model import Model
 from smd_core.remote.download import NO_ROOM, downloaded
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from smd_core.audio.source import open_audio
 from smd_core.batch.inputs import Recording, is_made_from
-from smd_core.batch.ledger import Entry, Ledger, Place, digest_of, name_key
+from smd_core.batch.ledger import Entry, Ledger, Place, name_key
 from smd_core.errors import InputError
+from smd_core.files import digest_of
 from smd_core.labels import read_labels
 from smd_core.labels.lookup import labels_named, only_candidate
 from smd_core.registry import Registry

@@ -11,7 +11,6 @@ import json
 import os
 import shutil
 import time
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,7 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from smd_core.errors import InputError, UsageError
-from smd_core.files import HOME, atomic
+from smd_core.files import HOME, atomic, digest_of, folded, short_hash
 
 FORMAT = 2
 EMPTY = hashlib.sha256().hexdigest()[:32]
@@ -259,20 +258,6 @@ def _entry(file: str, head: dict[str, Any]) -> Entry:
 def name_key(name: str) -> str:
     """The key of a record that is looked up by name, as those of label and feature files are."""
     return short_hash(folded(name))
-
-
-def folded(name: str) -> str:
-    """`name` without differences of case and Unicode form, which some file systems ignore."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb", buffering=0) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def _digest_at(path: Path) -> str | None:

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from smd_core.batch.inputs import Recording, is_made_from
-from smd_core.batch.ledger import Entry, folded, short_hash
+from smd_core.batch.ledger import Entry
+from smd_core.clips.paths import without_split_words
+from smd_core.files import folded, short_hash
 
 LONGEST_NAME = 230  # bytes; file systems allow 255, and a suffix follows
 LONGEST_SLUG = 48
@@ -41,12 +43,6 @@ def slug(recording: Recording) -> str:
     plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
     words = "_".join(re.findall("[A-Za-z0-9]+", plain))[:LONGEST_SLUG].rstrip("_")
     return without_split_words(words or "audio")
-
-
-def without_split_words(name: str) -> str:
-    """Capitalise words such as "test", which Hugging Face would take for the name of a split."""
-    words = "train|training|test|testing|eval|evaluation|dev|val|valid|validation"
-    return re.sub(rf"(?<![A-Za-z])({words})(?![A-Za-z])", lambda word: word[0].title(), name)
 
 
 def assign_names(recordings: Sequence[Recording], entries: Sequence[Entry] = ()) -> list[str]:

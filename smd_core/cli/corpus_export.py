@@ -49,7 +49,7 @@ def export(folder: Path, out: str, plugins: tuple[str, ...], **options: Any) -> 
 
     DIR is the corpus. OUT may be a URL such as s3://bucket/v1. To resume, run the command again.
     """
-    from smd_core.corpus.stats_text import totals_table
+    from smd_core.query.stats_text import totals_table
 
     with progress() as bar:
         done = smd.Corpus(folder, plugins=plugins).export(out, progress=bar, **options)

@@ -11,7 +11,7 @@ from typing import Any, Literal, overload
 from smd_core.batch.ledger import Entry
 from smd_core.batch.progress import Bar
 from smd_core.batch.runner import Batch, BatchError, Input
-from smd_core.corpus.clip import Clip
+from smd_core.clips.clip import Clip
 from smd_core.corpus.request import Request
 from smd_core.corpus.run import Run
 from smd_core.corpus.store import Store, dropped_from

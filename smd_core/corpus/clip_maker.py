@@ -9,14 +9,14 @@ from typing import Any
 
 from smd_core.audio.blocks import Block, Chapter, Floats
 from smd_core.batch.job import Job
-from smd_core.corpus.clip import Clip
-from smd_core.corpus.cut import Excerpt, amplified, blocks_of, excerpts, gain_for
+from smd_core.clips.clip import Clip
+from smd_core.clips.excerpts import Excerpt, amplified, blocks_of, excerpts, gain_for
 from smd_core.corpus.layouts import ClipWriter, decoded, passes
 from smd_core.corpus.measures import Measures
-from smd_core.corpus.plan import Dropped
 from smd_core.corpus.recipe import Recipe
 from smd_core.corpus.replay import Replay
 from smd_core.corpus.store import Holding, Take
+from smd_core.cutting.plan import Dropped
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.formats import AudioFormat, all_formats, find_format
 from smd_core.pipeline.clip_options import Choice
@@ -71,7 +71,7 @@ class ClipMaker:
             clips = [clip for clip in made if clip is not None]
         if not options.keep:
             return clips
-        from smd_core.corpus.condition import reasons
+        from smd_core.query.condition import reasons
 
         failed = reasons(options.keep, clips)
         for clip, term in zip(clips, failed, strict=True):
@@ -82,14 +82,14 @@ class ClipMaker:
     def _clip(self, excerpt: Excerpt, planned: Planned, track: int | None) -> Clip | None:
         options, entry, span = self.recipe.options, self.holding.entry, excerpt.span
         format = find_format(AudioFormat, options.audio_format, self.recipe.model.registry)
-        rate = format.rate_for(options.sample_rate or excerpt.shape.sample_rate)
+        rate = format.rate_for(options.sample_rate or excerpt.form.sample_rate)
         columns: dict[str, Any] = {}
         samples = excerpt.whole(rate) if options.measures or options.loudness is not None else None
         if samples is not None and len(samples) and options.loudness is not None:
             columns["gain"] = gain_for(samples, rate, options.loudness)
             samples = amplified(samples, columns["gain"])
         arrays = excerpt.at(rate) if samples is None else [samples]
-        shape = excerpt.shape._replace(sample_rate=rate)
+        shape = excerpt.form._replace(sample_rate=rate)
         frames, level, stored = self.writer.encode(arrays, shape, options.layout, format)
         if not frames or excerpt.seconds + 0.002 < options.min_duration:
             planned.dropped[span.label, "too short"] += excerpt.seconds  # by a format change
@@ -102,7 +102,7 @@ class ClipMaker:
         if options.layout == "offsets":
             columns |= {
                 "source_duration": len(planned.timeline.levels) / FRAME_RATE,
-                "source_sample_rate": excerpt.shape.sample_rate,
+                "source_sample_rate": excerpt.form.sample_rate,
                 "source_channels": self.holding.state.channels[str(planned.take["track"])],
             }
         clip = Clip(
@@ -140,7 +140,7 @@ class ClipMaker:
                 for clip, excerpt in zip(run, excerpts(blocks, spans), strict=False):
                     gain, format = clip.get("gain", 0), self._format_of(clip)
                     arrays = (amplified(array, gain) for array in excerpt.at(clip.sample_rate))
-                    shape = excerpt.shape._replace(sample_rate=clip.sample_rate)
+                    shape = excerpt.form._replace(sample_rate=clip.sample_rate)
                     self.writer.encode(arrays, shape, clip.layout, format)
                     yield self.writer.store(clip, clip.layout, format)
 
@@ -174,7 +174,10 @@ def with_measures(
     registry = recipe.model.registry
     measures = Measures([recipe.step("measure", choice) for choice in choices], registry)
     where = (
-        replace(c, file=str(staged[c.file])) if c.file and c.file in staged else c for c in clips
+        replace(c, file=staged[c.file].name, folder=staged[c.file].parent)
+        if c.file and c.file in staged
+        else c
+        for c in clips
     )
     audio = (samples for _, samples in decoded(where, registry))
     return [_measured(clip, samples, measures) for clip, samples in zip(clips, audio, strict=True)]

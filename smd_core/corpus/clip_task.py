@@ -9,18 +9,19 @@ from smd_core.api import taped
 from smd_core.audio.tape import Tape
 from smd_core.batch.job import Job, Task
 from smd_core.batch.label_folder import LabelFile, delayed
-from smd_core.batch.ledger import Entry, Record, digest_of
+from smd_core.batch.ledger import Entry, Record
 from smd_core.batch.names import slug
+from smd_core.clips.clip import Clip
 from smd_core.corpus import format_1
-from smd_core.corpus.clip import Clip
 from smd_core.corpus.clip_maker import ClipMaker, Planned, times_of, with_measures
 from smd_core.corpus.layouts import ClipWriter
 from smd_core.corpus.needs import NOT_ASKED, Needs
-from smd_core.corpus.plan import plan
 from smd_core.corpus.replay import Replay
 from smd_core.corpus.request import rules_of
 from smd_core.corpus.store import UNKNOWN, Holding, State, Store, Take, is_from, key_of
+from smd_core.cutting.plan import plan
 from smd_core.errors import InputError
+from smd_core.files import digest_of
 from smd_core.labels import read_labels
 from smd_core.labels.overrun import overrun_warning
 from smd_core.spans import Span

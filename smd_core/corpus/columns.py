@@ -10,13 +10,13 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from smd_core.batch.ledger import Entry, digest_of
-from smd_core.corpus.clip import OWN_COLUMNS
+from smd_core.batch.ledger import Entry
+from smd_core.clips.clip import OWN_COLUMNS, STORAGE_COLUMNS
 from smd_core.corpus.manifests import MANIFEST, is_edited, release_edited
-from smd_core.corpus.shapes import STORAGE_COLUMNS
 from smd_core.corpus.store import Store
 from smd_core.corpus.table import TEXT_COLUMNS, Row, read_table
 from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.files import digest_of
 
 # Only smd fills these columns. A table, such as a copy of the manifest, cannot change them.
 RESERVED = {*OWN_COLUMNS, "gain", "tar_offset", "tar_size"} - {"speaker"}

@@ -15,7 +15,7 @@ from smd_core.batch.job import Job, Task
 from smd_core.batch.ledger import Outputs, Record
 from smd_core.batch.progress import Bar
 from smd_core.batch.runner import Batch, BatchError
-from smd_core.corpus.clip import Clip
+from smd_core.clips.clip import Clip
 from smd_core.corpus.clip_maker import with_measures
 from smd_core.corpus.clip_task import REMOVED
 from smd_core.corpus.columns import Joined, drop, join, near_misses, recording_of, take_in_edits
@@ -30,8 +30,8 @@ from smd_core.pipeline.clip_options import Choice, as_list, as_step
 from smd_core.registry import Plugins, as_registry
 
 if TYPE_CHECKING:
-    from smd_core.corpus.stats import Stats
     from smd_core.export.exporter import Exported
+    from smd_core.query.stats import Stats
 
 
 class Corpus:
@@ -87,7 +87,7 @@ class Corpus:
 
         keep: a condition in SQL. The figures are then those of the clips that meet it.
         """
-        from smd_core.corpus.stats import corpus_stats
+        from smd_core.query.stats import corpus_stats
 
         return corpus_stats(self.manifest, self.dropped, keep)
 
@@ -169,7 +169,7 @@ class Corpus:
             entries = {entry.name: entry for entry in self._store.entries()}
             chosen = self._chosen(ids, entries)
             if where is not None:
-                from smd_core.corpus.condition import check_label_spelling, matching
+                from smd_core.query.condition import check_label_spelling, matching
 
                 labels = {label for entry in entries.values() for label in entry.summary["totals"]}
                 check_label_spelling(where, labels | {label for label, _ in self.dropped})

@@ -13,8 +13,8 @@ from smd_core.audio.source import open_audio
 from smd_core.batch.inputs import Recording
 from smd_core.batch.job import Job
 from smd_core.batch.ledger import Entry
-from smd_core.corpus.clip import Clip
-from smd_core.corpus.cut import blocks_of, energy_of, excerpts, level_of, peek
+from smd_core.clips.clip import Clip
+from smd_core.clips.excerpts import blocks_of, energy_of, excerpts, level_of, peek
 from smd_core.corpus.needs import NOT_ASKED
 from smd_core.corpus.recipe import Recipe
 from smd_core.corpus.store import Holding, Store

@@ -1,37 +1,32 @@
 """Where a clip's audio lies: in its own file, in its recording's tar file, or in the source."""
 
 import functools
-import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
-from smd_core.audio.blocks import Block, Floats, Pipe
-from smd_core.audio.source import as_location, open_audio
-from smd_core.batch.ledger import Outputs, digest_of, folded, short_hash
-from smd_core.batch.names import without_split_words
-from smd_core.corpus.clip import Clip
-from smd_core.corpus.cut import Shape, amplified, blocks_of, energy_of, excerpts, level_of, peek
+from smd_core.audio.blocks import Floats
+from smd_core.audio.source import open_audio
+from smd_core.batch.ledger import Outputs
+from smd_core.clips.clip import Clip
+from smd_core.clips.excerpts import Form, energy_of, level_of, peek
+from smd_core.clips.paths import label_folder
+from smd_core.clips.stored_audio import samples_of
 from smd_core.errors import InputError
+from smd_core.files import digest_of
 from smd_core.formats import AudioFormat, ManifestFormat, all_formats, find_format
 from smd_core.pipeline.clip_options import Layout
 from smd_core.registry import Registry, as_registry
-from smd_core.remote.download import local_copy
-from smd_core.spans import Span
 
-LONGEST_FOLDER = 48  # characters, of up to 4 bytes
 TAR_FOLDER = "tar"
 TAR_BLOCK = 512
 _UNPACKED = "unpacked.tar"  # a job's new clips, until `pack` moves them to their recording's tar
 _ENCODED = "encoded"
 
 # What each format makes of a shape, as the first such file showed: it may hold less.
-_stored_shapes: dict[tuple[AudioFormat, Shape], Shape] = {}
+_stored_shapes: dict[tuple[AudioFormat, Form], Form] = {}
 
 
 class ClipWriter:
@@ -41,8 +36,8 @@ class ClipWriter:
         self._outputs, self._registry = outputs, registry
 
     def encode(
-        self, arrays: Iterable[Floats], shape: Shape, layout: Layout, format: AudioFormat
-    ) -> tuple[int, float, Shape]:
+        self, arrays: Iterable[Floats], shape: Form, layout: Layout, format: AudioFormat
+    ) -> tuple[int, float, Form]:
         """Encode a clip, to be `store`d next. Return its frames, its level and its stored shape."""
         frames, energy = 0, 0.0
         if _ENCODED in self._outputs.files:
@@ -101,7 +96,7 @@ class ClipWriter:
     def _reserved(self) -> frozenset[str]:
         return frozenset(all_formats(ManifestFormat, self._registry))
 
-    def _stored_shape(self, format: AudioFormat, shape: Shape, file: Path) -> Shape:
+    def _stored_shape(self, format: AudioFormat, shape: Form, file: Path) -> Form:
         if (format, shape) not in _stored_shapes:
             try:
                 with open_audio(file, self._registry) as audio:
@@ -114,15 +109,7 @@ class ClipWriter:
 
 def decoded(clips: Iterable[Clip], registry: Registry) -> Iterator[tuple[Clip, Floats]]:
     """Each clip with its frames. A source is decoded once for clips that come in time order."""
-    for has_audio, run in groupby(clips, lambda clip: clip.layout != "offsets"):
-        if not has_audio:
-            yield from _from_sources(run, registry)
-        for clip in run if has_audio else ():
-            is_file = clip.layout == "files"
-            source = clip.path if is_file else Pipe(io.BytesIO(_member(clip.path, clip)[1]))
-            with open_audio(source, registry) as audio:
-                blocks = [block.samples for block in audio.blocks if isinstance(block, Block)]
-            yield clip, np.concatenate(blocks)
+    return ((clip, samples_of(clip, clip.folder, registry)) for clip in clips)
 
 
 def encoded(clips: Iterable[Clip]) -> Iterator[tuple[Clip, str, bytes]]:
@@ -138,23 +125,10 @@ def encoded(clips: Iterable[Clip]) -> Iterator[tuple[Clip, str, bytes]]:
             flac = find_format(AudioFormat, "flac", as_registry())
             with TemporaryDirectory() as folder:
                 file = Path(folder, "clip.flac")
-                for clip, samples in _from_sources(run, as_registry()):
+                for clip, samples in decoded(run, as_registry()):
                     with flac.write(file, clip.sample_rate, clip.channels, clip.bits) as write:
                         write(samples)
                     yield clip, flac.suffix, file.read_bytes()
-
-
-@functools.cache
-def label_folder(label: str, reserved: frozenset[str] = frozenset()) -> str:
-    """The label itself if that is safe on any system, or else its safe part and a digest.
-
-    Capitals are not safe: another recording's label may differ in them alone.
-    """
-    safe = "_".join(re.findall(r"[\w+][\w+-]*(?: [\w+-]+)*", label))[:LONGEST_FOLDER].strip("_ ")
-    is_device = re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", safe)  # on Windows
-    if folded(safe) != label or is_device or not safe or safe in reserved:
-        safe = f"{safe or 'label'}_{short_hash(label)[:8]}"
-    return without_split_words(safe)
 
 
 def passes(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
@@ -171,28 +145,6 @@ def passes(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
 
 def _audio_of(clip: Clip) -> tuple[object, ...]:
     return clip.recording, clip.track, clip.channel, clip.channels
-
-
-def _from_sources(clips: Iterable[Clip], registry: Registry) -> Iterator[tuple[Clip, Floats]]:
-    for source, its_clips in groupby(clips, lambda clip: clip.source):
-        with local_copy(as_location(source)) as file:
-            if not file.exists():
-                raise InputError(f"{source}: the source is missing; run smd clips on its new place")
-            yield from _from_file(its_clips, file, registry)
-
-
-def _from_file(
-    clips: Iterable[Clip], file: Path, registry: Registry
-) -> Iterator[tuple[Clip, Floats]]:
-    for run in passes(clips):
-        first = run[0]
-        if not first.recording.endswith(digest_of(file)[:16]):
-            raise InputError(f"{first.source} no longer holds the recording {first.recording}")
-        with open_audio(file, registry, track=first.track) as audio:
-            blocks = blocks_of(audio, first.channel, first.channels == 1)
-            spans = [Span(clip.start, clip.end, clip.label) for clip in run]
-            for clip, excerpt in zip(run, excerpts(blocks, spans), strict=False):
-                yield clip, amplified(excerpt.whole(clip.sample_rate), clip.get("gain", 0))
 
 
 def _append(tar: Path, file: str, clip: Clip, name: str, data: bytes) -> Clip:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from smd_core.batch.job import NoRoomError, writing_to
-from smd_core.batch.ledger import Entry, Ledger, Outputs, Record, digest_of, name_key, short_hash
-from smd_core.corpus.clip import Clip
+from smd_core.batch.ledger import Entry, Ledger, Outputs, Record, name_key
+from smd_core.clips.clip import Clip
 from smd_core.corpus.store import Store
 from smd_core.errors import SmdError, SmdWarning, blame
+from smd_core.files import digest_of, short_hash
 from smd_core.formats import ManifestFormat, all_formats
 from smd_core.registry import Registry
 

@@ -11,7 +11,7 @@ import numpy as np
 from smd_core.api import segment
 from smd_core.audio.blocks import Block, Floats
 from smd_core.audio.mix import mono
-from smd_core.corpus.clip import Clip
+from smd_core.clips.clip import Clip
 from smd_core.corpus.columns import RESERVED
 from smd_core.errors import PluginError, blame
 from smd_core.options import OFFERED

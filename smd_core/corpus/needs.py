@@ -8,10 +8,10 @@ from pathlib import Path
 
 from smd_core.batch.job import Job
 from smd_core.batch.label_folder import LabelFile, LabelFolder
-from smd_core.batch.ledger import digest_of
 from smd_core.corpus.recipe import Recipe
 from smd_core.corpus.store import State, Take
 from smd_core.errors import InputError
+from smd_core.files import digest_of
 from smd_core.pipeline.clip_options import Choice
 from smd_core.spans import SILENCE
 

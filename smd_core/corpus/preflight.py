@@ -10,7 +10,7 @@ import numpy as np
 
 from smd_core.batch.inputs import Recording
 from smd_core.batch.ledger import Entry
-from smd_core.corpus.clip import OWN_COLUMNS, Clip
+from smd_core.clips.clip import OWN_COLUMNS, Clip
 from smd_core.corpus.columns import RESERVED
 from smd_core.corpus.measures import Measures
 from smd_core.corpus.recipe import Recipe, SavedRecipe
@@ -32,7 +32,7 @@ def check_before_work(
     if options.speakers and not recipe.turn_files:
         recipe.step("diarizer", options.speakers)
     if options.keep and options.keep != before.get("keep"):
-        from smd_core.corpus.condition import check, columns_of, parse
+        from smd_core.query.condition import check, columns_of, parse
 
         columns = {*OWN_COLUMNS, *RESERVED, *recipe.model.registry.all("measure")}
         example = {}

@@ -12,10 +12,10 @@ from typing import Any
 
 import yaml
 
-from smd_core.batch.ledger import Entry, Outputs, place, short_hash
+from smd_core.batch.ledger import Entry, Outputs, place
 from smd_core.corpus.store import Cut
 from smd_core.errors import PipelineError
-from smd_core.files import HOME
+from smd_core.files import HOME, short_hash
 from smd_core.pipeline.clip_options import Choice, ClipOptions, as_step
 from smd_core.pipeline.document import Document
 from smd_core.pipeline.loader import SHIPPED, load, shipped_names

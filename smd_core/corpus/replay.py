@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from smd_core.audio.blocks import Audio, Block, Damage
-from smd_core.corpus.cut import blocks_of, peek
+from smd_core.clips.excerpts import blocks_of, peek
 
 MOST_HELD = 1 << 22  # samples, which take 16 MiB
 DISK_SHARE = 0.1  # the share of the free disk space that one temporary file may take

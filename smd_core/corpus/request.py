@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from smd_core.corpus.plan import Rules
 from smd_core.corpus.recipe import RECIPE, Recipe, SavedRecipe, is_path
+from smd_core.cutting.plan import Rules
 from smd_core.errors import SmdWarning, UsageError, unknown
 from smd_core.formats import AudioFormat, ManifestFormat, find_format
 from smd_core.labels import usual_spelling
@@ -223,7 +223,7 @@ def _add_measures_for_keep(options: Options, registry: Registry) -> None:
     """Add the measures that the `keep` condition names, such as `snr`."""
     others = registry.all("measure").keys() - _steps(options["measures"]).keys()
     if options["keep"] and any(name in options["keep"].lower() for name in others):
-        from smd_core.corpus.condition import columns_of
+        from smd_core.query.condition import columns_of
 
         options["measures"] = [*options["measures"], *sorted(columns_of(options["keep"]) & others)]
 

@@ -11,8 +11,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypedDict
 
-from smd_core.batch.ledger import Entry, Ledger, Record, Stamp, short_hash
-from smd_core.corpus.clip import Clip
+from smd_core.batch.ledger import Entry, Ledger, Record, Stamp
+from smd_core.clips.clip import Clip
+from smd_core.files import short_hash
 from smd_core.spans import Span
 
 KIND = "clips"

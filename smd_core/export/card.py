@@ -8,11 +8,11 @@ from typing import Any
 
 import yaml
 
-from smd_core.corpus.shapes import Shape, scalar_type
-from smd_core.corpus.stats import Loss, Stats, Total
-from smd_core.corpus.stats_text import totals_table
 from smd_core.errors import InputError
 from smd_core.export.public_row import last_name
+from smd_core.query.shapes import Shape, scalar_type
+from smd_core.query.stats import Loss, Stats, Total
+from smd_core.query.stats_text import totals_table
 from smd_core.remote.url import is_url
 
 CARD = "README.md"

@@ -7,8 +7,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
-from smd_core.corpus.clip import Clip
-from smd_core.corpus.layouts import label_folder
+from smd_core.clips.clip import Clip
+from smd_core.clips.paths import label_folder
 from smd_core.corpus.manifests import MANIFEST
 from smd_core.errors import blame
 from smd_core.export.export_job import ExportJob

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from smd_core.batch.progress import Bar
-from smd_core.corpus.stats import Total
 from smd_core.export.journal import Journal
+from smd_core.query.stats import Total
 
 Item = TypeVar("Item")
 

@@ -12,11 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from smd_core.batch.progress import Bar
-from smd_core.corpus.condition import condition_or_all
-from smd_core.corpus.database import Database, open_database
 from smd_core.corpus.recipe import RECIPE
-from smd_core.corpus.shapes import OWN_SHAPES
-from smd_core.corpus.stats import Stats, Total, summarise
 from smd_core.errors import InputError, SmdWarning, UsageError, unknown
 from smd_core.export.card import CARD, card, data_files, public_recipe, webdataset_features
 from smd_core.export.clip_files import write_files
@@ -28,6 +24,10 @@ from smd_core.export.selection import Selection
 from smd_core.export.shards import ShardFormat, write_shards
 from smd_core.export.splits import Shares, as_shares, split_recordings
 from smd_core.formats import ManifestFormat, all_formats, find_format
+from smd_core.query.condition import condition_or_all
+from smd_core.query.database import Database, open_database
+from smd_core.query.shapes import OWN_SHAPES
+from smd_core.query.stats import Stats, Total, summarise
 from smd_core.registry import Registry
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from smd_core.corpus.shapes import Shape, scalar_type
 from smd_core.errors import InputError
 from smd_core.export.pieces import Piece
 from smd_core.export.public_row import Schema
 from smd_core.export.selection import Row
 from smd_core.export.shards import ShardFormat
+from smd_core.query.shapes import Shape, scalar_type
 
 # Readers take a row group at a time. Hugging Face's own audio datasets have 100 rows in one.
 _GROUP_ROWS, _GROUP_BYTES = 100, 64_000_000

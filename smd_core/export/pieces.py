@@ -8,11 +8,11 @@ from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
-from smd_core.corpus.clip import Clip
-from smd_core.corpus.database import original_path
+from smd_core.clips.clip import Clip
 from smd_core.corpus.layouts import TAR_BLOCK, encoded
 from smd_core.errors import InputError
 from smd_core.export.selection import Row, parse_row
+from smd_core.query.database import original_path
 
 DECODED_SUFFIX = ".flac"  # of a clip that is cut from its source
 

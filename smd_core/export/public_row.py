@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from smd_core.corpus.shapes import STORAGE_COLUMNS, Shape, scalar_type
+from smd_core.clips.clip import STORAGE_COLUMNS
 from smd_core.export.selection import Row
+from smd_core.query.shapes import Shape, scalar_type
 from smd_core.remote.url import redacted
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from smd_core.corpus.condition import Condition
-from smd_core.corpus.database import ROW, Database
-from smd_core.corpus.stats import TOTAL, Total
+from smd_core.query.condition import Condition
+from smd_core.query.database import ROW, Database
+from smd_core.query.stats import TOTAL, Total
 
 Row = dict[str, Any]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from smd_core.audio.blocks import Samples
 from smd_core.batch.inputs import Recording, find_recordings
 from smd_core.batch.label_folder import LabelFolder
-from smd_core.corpus.clip import Clip
+from smd_core.clips.clip import Clip
 from smd_core.corpus.corpus import Corpus
 from smd_core.corpus.layouts import decoded
 from smd_core.corpus.manifests import MANIFEST

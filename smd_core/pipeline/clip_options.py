@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le
 
+from smd_core.clips.clip import Layout as Layout
 from smd_core.registry import Step
 
-Layout = Literal["files", "tar", "offsets"]
 # A plugin's name, or {name: options}.
 Choice = str | Mapping[str, Mapping[str, Any] | None]
 

@@ -11,7 +11,7 @@ import soxr
 from scipy import signal
 
 import smd_core as smd
-from smd_core.corpus.clip import OWN_COLUMNS
+from smd_core.clips.clip import OWN_COLUMNS
 from smd_core.corpus.measures import Measures
 from smd_core.registry import Step, as_registry
 

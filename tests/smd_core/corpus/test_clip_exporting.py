@@ -9,8 +9,8 @@ import pytest
 import soundfile
 
 import smd_core as smd
-from smd_core.corpus.cut import excerpts
-from smd_core.corpus.layouts import label_folder
+from smd_core.clips.excerpts import excerpts
+from smd_core.clips.paths import label_folder
 
 PIPELINE = {"features": ["med"], "classifier": {"threshold": {"value": 0.003}}}
 LABELS = "0.25\t1.75\tSpeech\n2\t3.5\tspeech+music\n"

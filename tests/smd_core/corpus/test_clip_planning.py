@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import smd_core as smd
-from smd_core.corpus.plan import Rules, plan
+from smd_core.cutting.plan import Rules, plan
 
 # A word, a pause within speech, music, noise, silence, and unlabelled time.
 LETTERS = {

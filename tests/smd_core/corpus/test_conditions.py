@@ -5,9 +5,9 @@ import sqlite3
 import duckdb
 import pytest
 
-from smd_core.corpus.condition import check, columns_of, matching, reasons
-from smd_core.corpus.database import open_database
 from smd_core.errors import InputError, UsageError
+from smd_core.query.condition import check, columns_of, matching, reasons
+from smd_core.query.database import open_database
 
 COLUMNS = ["id", "start", "end", "label", "snr", "text"]
 

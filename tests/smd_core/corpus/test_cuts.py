@@ -11,8 +11,8 @@ import soxr
 import smd_core as smd
 from smd_core.api import taped
 from smd_core.audio.tape import blank_tape
-from smd_core.corpus.pitch import pitches
-from smd_core.corpus.plan import Rules, plan
+from smd_core.cutting.pitch import pitches
+from smd_core.cutting.plan import Rules, plan
 from smd_core.timeline import Probabilities
 
 RATE = 16000

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import smd_core as smd
-from smd_core.corpus.clip import OWN_COLUMNS
+from smd_core.clips.clip import OWN_COLUMNS
 from smd_core.corpus.measures import Measures
 from smd_core.options import options_of
 from smd_core.registry import Step, as_registry

@@ -4,9 +4,9 @@ import numpy as np
 
 from smd_core.audio.blocks import Floats
 from smd_core.audio.tape import Tape
-from smd_core.corpus.division import Pauses
-from smd_core.corpus.phrases import CLEAR_DEPTH, Integers, Phrases
-from smd_core.corpus.prosody import sentence_ends
+from smd_core.cutting.division import Pauses
+from smd_core.cutting.phrases import CLEAR_DEPTH, Integers, Phrases
+from smd_core.cutting.prosody import sentence_ends
 from smd_core.engine.levels import FRAME_RATE
 
 FRAME = 1000 // FRAME_RATE

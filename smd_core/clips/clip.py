@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from smd_core.audio.blocks import Floats
 from smd_core.errors import UsageError
-from smd_core.pipeline.clip_options import Layout
+from smd_core.files import inside
 from smd_core.registry import as_registry
 from smd_core.remote.url import is_url
+
+Layout = Literal["files", "tar", "offsets"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +67,7 @@ class Clip(Mapping[str, Any]):
         """The file that holds the audio: the clip's own, its tar file, or its source."""
         if self.file is None and is_url(self.source):
             raise UsageError(f"{self.id} has no file: it is in {self.source}; use samples()")
-        return Path(self.source) if self.file is None else self.folder / self.file
+        return Path(self.source) if self.file is None else Path(inside(self.folder, self.file))
 
     @property
     def layout(self) -> Layout:
@@ -99,10 +101,9 @@ class Clip(Mapping[str, Any]):
 
     def samples(self) -> Floats:
         """The audio as float32 frames by channels, at `sample_rate`."""
-        from smd_core.corpus.layouts import decoded
+        from smd_core.clips.stored_audio import samples_of
 
-        ((_, samples),) = decoded([self], as_registry())
-        return samples
+        return samples_of(self, self.folder, as_registry())
 
     def to_pydub(self) -> Any:
         """The clip as a pydub `AudioSegment`. No ffmpeg program is needed."""
@@ -125,3 +126,10 @@ OWN_COLUMNS = {
     for name in (field.name for field in fields(Clip))
     if name not in ("columns", "folder")
 }
+# These say where a clip's audio lies, and nothing about the clip.
+STORAGE_COLUMNS = frozenset({
+    "path", "file_size", "tar_offset", "tar_size", "source_digest",
+    "source_duration", "source_sample_rate", "source_channels", "source_track", "source_delay",
+})  # fmt: skip
+# No measure, step or table can fill these.
+RESERVED = frozenset({*OWN_COLUMNS, *STORAGE_COLUMNS, "gain"} - {"speaker"})

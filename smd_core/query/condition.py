@@ -11,7 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from smd_core.corpus.database import (
+from smd_core.errors import UsageError, unknown
+from smd_core.query.database import (
     ROW,
     Database,
     complaint,
@@ -20,8 +21,7 @@ from smd_core.corpus.database import (
     valid_json,
     with_columns,
 )
-from smd_core.corpus.shapes import OWN_SHAPES, Shape
-from smd_core.errors import UsageError, unknown
+from smd_core.query.shapes import OWN_SHAPES, Shape
 from smd_core.spans import USUAL_LABELS
 
 if TYPE_CHECKING:

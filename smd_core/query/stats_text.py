@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from smd_core.corpus.stats import Loss, Spread, Stats, Total
 from smd_core.display.text import printable
+from smd_core.query.stats import Loss, Spread, Stats, Total
 
 _BAR = 20  # characters of the longest bar
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from smd_core.audio.blocks import Floats
 from smd_core.audio.tape import Tape
-from smd_core.corpus.phrases import Integers, Phrases, without_spikes
-from smd_core.corpus.pitch import pitches
+from smd_core.cutting.phrases import Integers, Phrases, without_spikes
+from smd_core.cutting.pitch import pitches
 
 # A logistic regression on `cues`, from `python -m training.pause_weights`.
 WEIGHTS = {"length": 1.43, "fading": 0.5, "lesser_part": -2.32, "pitch": -0.21}

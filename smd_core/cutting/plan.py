@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from smd_core.audio.tape import Tape
-from smd_core.corpus.division import Part, divide
-from smd_core.corpus.pauses import FRAME, find_pauses, gaps
-from smd_core.corpus.phrases import Phrases, find_phrases
+from smd_core.cutting.division import Part, divide
+from smd_core.cutting.pauses import FRAME, find_pauses, gaps
+from smd_core.cutting.phrases import Phrases, find_phrases
 from smd_core.errors import UsageError
 from smd_core.spans import MUSIC, NOISE, SILENCE, SPEECH, Span
 from smd_core.timeline import Timeline

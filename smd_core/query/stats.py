@@ -8,10 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from smd_core.corpus.condition import Condition, condition_or_all
-from smd_core.corpus.database import Database, identifier, open_database
-from smd_core.corpus.shapes import NUMBERS, OWN_SHAPES, STORAGE_COLUMNS, Shape
+from smd_core.clips.clip import STORAGE_COLUMNS
 from smd_core.errors import SmdWarning
+from smd_core.query.condition import Condition, condition_or_all
+from smd_core.query.database import Database, identifier, open_database
+from smd_core.query.shapes import NUMBERS, OWN_SHAPES, Shape
 
 _OWN_MEASURES = ("duration", "confidence", "level")
 TOTAL = "sum(ms), count(*), count(DISTINCT recording), count(DISTINCT speaker)"  # for `Total.of`
@@ -83,7 +84,7 @@ class Stats:
         return asdict(self)
 
     def __str__(self) -> str:
-        from smd_core.corpus.stats_text import lines
+        from smd_core.query.stats_text import lines
 
         return "\n".join(lines(self))
 

@@ -3,17 +3,12 @@
 from dataclasses import fields
 from typing import Any, get_args
 
-from smd_core.corpus.clip import OWN_COLUMNS, Clip
+from smd_core.clips.clip import OWN_COLUMNS, Clip
 
 # In the notation of DuckDB's `json_structure`: a type's name, [element] or {field: type}.
 # "NULL" is a column without values, and "JSON" one that mixes kinds of them.
 Shape = str | list[Any] | dict[str, Any]
 
-# These say where a clip's audio lies, and nothing about the clip.
-STORAGE_COLUMNS = frozenset({
-    "path", "tar_offset", "tar_size",
-    "source_duration", "source_sample_rate", "source_channels", "source_track", "source_delay",
-})  # fmt: skip
 NUMBERS = ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE")
 _MAX_FIELDS = 100  # an object with more is a mapping whose keys are data
 

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from smd_core.batch.cores import all_cores
-from smd_core.corpus.shapes import OWN_SHAPES, Shape, merged, sql_type
 from smd_core.errors import InputError
+from smd_core.query.shapes import OWN_SHAPES, Shape, merged, sql_type
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

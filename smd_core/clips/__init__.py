@@ -1,0 +1,1 @@
+"""A clip, its id and its audio."""

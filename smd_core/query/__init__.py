@@ -1,0 +1,1 @@
+"""Conditions and statistics over a manifest."""
