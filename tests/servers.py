@@ -1,11 +1,15 @@
 """Servers that tests start on the loopback address."""
 
+import asyncio
 import logging
 import os
+import shutil
 import socket
+import subprocess
 import threading
+import time
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -90,3 +94,94 @@ def relay(s3, s3_endpoint, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{relay.listener.getsockname()[1]}")
     with relay.listener:
         yield relay
+
+
+NGINX = """
+daemon off; master_process off; pid nginx.pid; events {{}}
+http {{
+    access_log access.log;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
+    uwsgi_temp_path .; scgi_temp_path .;
+    server {{ listen 127.0.0.1:{port}; root "{root}"; autoindex on; {settings} }}
+}}
+"""
+
+
+@pytest.fixture
+def nginx(tmp_path_factory, monkeypatch):
+    """A function that serves a folder, with any further settings, and returns the address."""
+    program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if not program:
+        pytest.skip("needs the nginx program")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def serve(root, settings=""):
+        home = tmp_path_factory.mktemp("nginx")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        (home / "nginx.conf").write_text(NGINX.format(port=port, root=root, settings=settings))
+        process = subprocess.Popen([program, "-p", home, "-c", "nginx.conf", "-e", "stderr"])
+        running.enter_context(process)
+        running.callback(process.kill)
+        while not (home / "nginx.pid").exists():  # which it writes once it listens
+            assert process.poll() is None
+            time.sleep(0.01)
+        return f"http://127.0.0.1:{port}"
+
+    with ExitStack() as running:
+        yield serve
+
+
+class SftpServer:
+    """Serves `root` to the user `me`, whose password is `p@ss/word`."""
+
+    def __init__(self, root):
+        import asyncssh
+
+        connections = self.connections = []
+
+        class Login(asyncssh.SSHServer):
+            def connection_made(self, connection):
+                connections.append(connection)
+
+            def password_auth_supported(self):
+                return True
+
+            def validate_password(self, user, password):
+                return (user, password) == ("me", "p@ss/word")
+
+        async def listen():
+            return await asyncssh.listen(
+                "127.0.0.1",
+                port=0,
+                server_factory=Login,
+                server_host_keys=[self.key],
+                sftp_factory=lambda channel: asyncssh.SFTPServer(channel, chroot=bytes(root)),
+            )
+
+        self.key, self._loop = (
+            asyncssh.generate_private_key("ssh-ed25519"),
+            asyncio.new_event_loop(),
+        )
+        self._server = self._loop.run_until_complete(listen())
+        self.port = self._server.get_port()
+        self.url = f"sftp://me:p%40ss%2Fword@127.0.0.1:{self.port}"
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+    def hang_up(self):
+        for connection in self.connections:
+            self._loop.call_soon_threadsafe(connection.abort)
+
+    def close(self):
+        self.hang_up()
+        self._loop.call_soon_threadsafe(self._server.close)
+        self._loop.call_soon_threadsafe(self._loop.call_later, 0.1, self._loop.stop)
+
+
+@pytest.fixture
+def sftp(tmp_path, monkeypatch):
+    """An SFTP server for `tmp_path`. The user's own keys and agent are out of reach."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    with closing(SftpServer(tmp_path)) as server:
+        yield server

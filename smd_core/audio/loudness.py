@@ -14,12 +14,14 @@ _STEP, _STEPS_A_BLOCK = 0.1, 4  # blocks of 400 ms, every 100 ms
 _MEMORY = 0.04  # seconds after which the filter's response to a sample has died away
 _ROW = 32  # samples that the filter takes at once
 
-# By channel count, in the order of WAV files. Surrounds count more, and the LFE not at all.
+# By channel count, in the order of WAV files. Loudspeakers from 60 to 120 degrees to the side count
+# more, and the LFE not at all. The rear ones of 6.1 and 7.1 stand further back than that.
 _CHANNEL_WEIGHTS = {
     4: (1, 1, 1.41, 1.41),
     5: (1, 1, 1, 1.41, 1.41),
     6: (1, 1, 1, 0, 1.41, 1.41),
-    8: (1, 1, 1, 0, 1.41, 1.41, 1.41, 1.41),
+    7: (1, 1, 1, 0, 1, 1.41, 1.41),
+    8: (1, 1, 1, 0, 1, 1, 1.41, 1.41),
 }
 
 

@@ -22,7 +22,8 @@ from smd_core.engine.levels import FRAME_RATE
 from smd_core.errors import InputError, SmdError, UsageError
 from smd_core.files import short_hash
 from smd_core.pipeline.model import Model
-from smd_core.remote.download import NO_ROOM, downloaded
+from smd_core.remote.attempts import NO_ROOM
+from smd_core.remote.download import downloaded
 
 REPORT_EVERY = 0.2  # seconds
 

@@ -1,25 +1,46 @@
-"""The file systems behind URLs. This is the one module that imports fsspec."""
+"""The fsspec file system behind a URL."""
 
 import os
+import threading
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import unquote
 
 from smd_core.errors import InputError, SmdError, UsageError
 from smd_core.remote.url import Url, is_url, redacted, redacted_text
 
-_PACKAGES = {
-    "s3": "smd-core[s3]",
-    "s3a": "smd-core[s3]",
-    "gs": "smd-core[gcs]",
-    "gcs": "smd-core[gcs]",
-    "http": "smd-core[http]",
-    "https": "smd-core[http]",
-}
+BUCKETS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}  # schemes, and their extras
+_EXTRAS = BUCKETS | {"http": "http", "https": "http", "sftp": "sftp", "ssh": "sftp"}
+
+# File servers limit how many may log in at once: OpenSSH to ten.
+_connections = threading.BoundedSemaphore(4)
+_idle: dict[str, deque[Any]] = defaultdict(deque)
+
+
+def backend_of(url: Url) -> Any:
+    """The file system's class, or an error that says what to install."""
+    import fsspec
+
+    try:
+        kind = fsspec.get_filesystem_class(url.scheme)
+    except ImportError as error:
+        extra = _EXTRAS.get(url.scheme)
+        advice = f"pip install 'smd-core[{extra}]'" if extra else error
+        problem = f"{url.scheme}:// needs a package that is not installed: {advice}"
+        raise UsageError(problem) from None
+    except ValueError:
+        raise UsageError(f"{url}: no file system is known for {url.scheme}://") from None
+    if kind.__name__ == "SFTPFileSystem":
+        from smd_core.remote.sftp import Sftp
+
+        return Sftp
+    return kind
 
 
 def open_file_system(location: str | os.PathLike[str]) -> tuple[Any, str]:
-    """The fsspec file system of a URL or a local path, and the path within it.
+    """The file system of a URL or a local path, and the path within it.
 
     Credentials and endpoints come from each backend's own settings, such as AWS_ENDPOINT_URL.
     """
@@ -29,23 +50,39 @@ def open_file_system(location: str | os.PathLike[str]) -> tuple[Any, str]:
     if not is_url(text):
         local = fsspec.filesystem("file", auto_mkdir=True)
         return local, os.path.abspath(text).replace(os.sep, "/")  # noqa: PTH100
-    scheme, rest = text.split("://", 1)
-    scheme = scheme.lower()
-    try:
-        fsspec.get_filesystem_class(scheme)
-    except ImportError as error:
-        advice = f"pip install '{_PACKAGES[scheme]}'" if scheme in _PACKAGES else error
-        raise UsageError(f"{scheme}:// needs a package that is not installed: {advice}") from None
-    except ValueError:
-        raise UsageError(f"{redacted(text)}: no file system is known for {scheme}://") from None
-    if scheme in _PACKAGES and not scheme.startswith("http") and Url(text).has_user:
+    if (url := Url(text)).has_user and url.scheme in BUCKETS:
         raise UsageError(
-            f"{redacted(text)}: credentials go in the environment or the backend's settings, "
-            "not in the URL"
+            f"{url}: credentials go in the environment or the backend's settings, not in the URL"
         )
     with reported(text, "open"):
-        file_system, path = fsspec.url_to_fs(f"{scheme}://{rest}", use_listings_cache=False)
-    return file_system, path
+        kind, options, path = _parts(url)
+        return _connect(kind, options), path
+
+
+@contextmanager
+def borrowed(url: Url) -> Iterator[tuple[Any, str]]:
+    """A file system that this thread may use until the block ends, and the path within it."""
+    if url.has_user and url.scheme in BUCKETS:
+        raise InputError(f"{url}: {url.scheme}:// takes no credentials in the URL; configure them")
+    kind, options, path = _parts(url)
+    if kind.async_impl:  # these are safe in threads, and reconnect by themselves
+        yield _connect(kind, options), path
+        return
+    with _connections:
+        idle = _idle[repr((kind, options))]
+        try:
+            system = idle.pop()
+        except IndexError:
+            system = _connect(kind, options)
+        try:
+            yield system, path
+        except (FileNotFoundError, PermissionError):
+            idle.append(system)
+            raise
+        except Exception:
+            idle.clear()  # the server may have dropped them all, so the next attempt connects anew
+            raise
+        idle.append(system)
 
 
 @contextmanager
@@ -61,3 +98,24 @@ def reported(location: str, action: str, errors: type[Exception] = Exception) ->
             cause = f"not found: {cause}"
         message = f"cannot {action} {redacted(location)}: {cause or type(error).__name__}"
         raise InputError(redacted_text(message)) from None
+
+
+def _parts(url: Url) -> tuple[Any, dict[str, Any], str]:
+    """A URL's backend, options and path. `fsspec.url_to_fs` would split a key at `::`."""
+    kind = backend_of(url)
+    text = f"{url.scheme}://{url.text.partition('://')[2]}"
+    try:
+        options, path = kind._get_kwargs_from_urls(text), kind._strip_protocol(text)
+    except ValueError:  # its words could quote a part of the password
+        raise InputError(f"{url}: not a valid URL") from None
+    login = {key: unquote(options[key]) for key in ("username", "password") if key in options}
+    return kind, options | login, path
+
+
+def _connect(kind: Any, options: dict[str, Any]) -> Any:
+    """A file system that remembers no listings, since files change during a run."""
+    if kind.async_impl:
+        return kind(**options, use_listings_cache=False)
+    system = kind(**options, skip_instance_cache=True)
+    system.dircache.use_listings_cache = False  # SFTP would pass the option on to paramiko
+    return system

@@ -2,19 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from smd_core.errors import InputError
 from smd_core.files import is_hidden
-from smd_core.remote.download import NotFoundError, Status, UnreachableError, files_below, status_of
+from smd_core.remote.attempts import NotFoundError, UnreachableError, retried
+from smd_core.remote.server import server_of
+from smd_core.remote.status import FOLDER, Listed, Status
 from smd_core.remote.url import Url
 
 AT_ONCE = 32  # requests
+DEEPEST = 32  # levels of folders; a server does not tell that a link leads upwards
+
+T = TypeVar("T")
 
 
 class RemoteFile(NamedTuple):
@@ -53,55 +59,92 @@ class _Search:
         self._down: set[tuple[str, ...]] = set()  # servers that get no second attempt
         self.failures: set[str] = set()
 
-    def files(self, url: Url) -> list[tuple[Url, int, Status | None]]:
-        """The files that a URL stands for, with their depths and any status that is known."""
-        folder, pattern = _divided(url)
+    def files(self, url: Url) -> list[Listed]:
+        """The files that a URL stands for."""
         try:
-            if url.is_http and not pattern and (url.has_query or not url.text.endswith("/")):
-                return [(url, 1, None)]
-            if not url.is_http and (status := self._literal(url, pattern)):
-                if not status.is_folder:
-                    return [(url, 1, status)]
-                folder, pattern = url, []
-            is_flat = len(pattern) == 1 and self._is_audio(Path(pattern[0]))
-            files = [
-                (file, below.count("/") + 1, status)
-                for below, file, status in files_below(folder, deep=not is_flat)
-                if self._is_wanted(below.split("/"), pattern)
-            ]
-            if not files:
-                raise InputError(f"{url}: no recordings {'match' if pattern else 'in this folder'}")
+            return self._files(url)
         except InputError as error:
             self.failures.add(str(error))
             return []
-        return files
 
-    def described(self, file: tuple[Url, int, Status | None]) -> RemoteFile | None:
-        url, depth, status = file
+    def described(self, file: Listed) -> RemoteFile | None:
         try:
-            return RemoteFile(url, depth, status or self._status(url))
+            status = file.status or self._status(file.url)
         except InputError as error:
             self.failures.add(str(error))
             return None
+        return RemoteFile(file.url, file.below.count("/") + 1, status)
 
-    def _literal(self, url: Url, pattern: list[str]) -> Status | None:
-        """An object's key may hold *, ? or [, so it is a pattern only if there is no such key."""
+    def _files(self, url: Url) -> list[Listed]:
+        folder, pattern = _divided(url)
+        if url.is_http:
+            if not pattern and (url.has_query or not url.text.endswith("/")):
+                return [Listed("", url, None)]
+        elif pattern or not url.text.endswith("/"):
+            # A key may hold *, ? or [, so it is a pattern only if nothing has that very name.
+            try:
+                return self._named(url)
+            except InputError as error:
+                if not pattern or isinstance(error, UnreachableError):
+                    raise
+        return self._searched(folder, pattern, url)
+
+    def _named(self, url: Url) -> list[Listed]:
+        """The file at `url`, or else the recordings in the folder there."""
         try:
-            return self._status(url)
-        except NotFoundError:
-            if not pattern:
-                raise
-            return None
+            status = FOLDER if url.text.endswith("/") else self._status(url)
+        except (NotFoundError, UnreachableError):
+            raise
+        except InputError:  # a policy may allow radio/* and refuse radio
+            with suppress(InputError):
+                return self._searched(url, [], url)
+            raise
+        if status.is_folder:
+            return self._searched(url, [], url)
+        if not status.size:  # an empty object may only mark a folder
+            with suppress(NotFoundError):
+                return self._searched(url, [], url)
+        return [Listed("", url, status)]
+
+    def _searched(self, folder: Url, pattern: list[str], given: Url) -> list[Listed]:
+        if files := list(self._walk(folder, pattern, self._listing(folder, pattern))):
+            return files
+        raise NotFoundError(f"{given}: no recordings {'match' if pattern else 'in this folder'}")
+
+    def _walk(self, top: Url, pattern: list[str], listing: list[Listed]) -> Iterator[Listed]:
+        """The wanted files. A folder that cannot be read is a failure, and the rest go on."""
+        for listed in listing:
+            parts = listed.below.split("/")
+            if not (listed.status and listed.status.is_folder):
+                if self._is_wanted(parts, pattern):
+                    yield listed
+            elif not is_hidden(parts[-1]) and _may_lead_to(parts, pattern):
+                if len(parts) > DEEPEST:
+                    raise InputError(f"{top}: its folders link to each other in a circle")
+                try:
+                    inside = self._listing(listed.url, pattern)
+                except InputError as error:
+                    self.failures.add(str(error))
+                    continue
+                inside = [one._replace(below=f"{listed.below}/{one.below}") for one in inside]
+                yield from self._walk(top, pattern, inside)
+
+    def _listing(self, folder: Url, pattern: list[str]) -> list[Listed]:
+        is_flat = len(pattern) == 1 and self._is_audio(Path(pattern[0]))
+        return self._asked(folder, lambda: server_of(folder).listing(folder, deep=not is_flat))
 
     def _status(self, url: Url) -> Status:
-        server = url.path.parts[:2]
+        return self._asked(url, lambda: server_of(url).status(url))
+
+    def _asked(self, url: Url, request: Callable[[], T]) -> T:
+        host = url.path.parts[:2]
         try:
-            status = status_of(url, patient=server not in self._down)
+            answer = retried(url, request, patient=host not in self._down)
         except UnreachableError:
-            self._down.add(server)
+            self._down.add(host)
             raise
-        self._down.discard(server)
-        return status
+        self._down.discard(host)
+        return answer
 
     def _is_wanted(self, parts: list[str], pattern: list[str]) -> bool:
         """As in a shell, a folder that matches is searched. A last * matches only recordings."""
@@ -130,6 +173,13 @@ def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
     if pattern[0] == "**":
         return any(_matches(parts[start:], pattern[1:]) for start in range(len(parts) + 1))
     return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+
+
+def _may_lead_to(folder: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether something below a folder may match."""
+    if not folder or not pattern or pattern[0] == "**":
+        return True
+    return fnmatchcase(folder[0], pattern[0]) and _may_lead_to(folder[1:], pattern[1:])
 
 
 def _distinct(namesakes: list[RemoteFile]) -> list[RemoteFile]:

@@ -99,6 +99,11 @@ class Url:
         parts = [re.sub(r"[/\\\0]|^\.\.$", "_", part) for part in [host.replace(":", "_"), *parts]]
         return PurePosixPath("/", *parts)
 
+    def child(self, below: str) -> "Url":
+        """A URL in this folder, with the same login and query."""
+        head, mark, query = self.text.partition("?") if self.has_query else (self.text, "", "")
+        return Url(f"{head.removesuffix('/')}/{below}{mark}{query}")
+
     @cached_property
     def _bare(self) -> str:
         return redacted(f"{self.scheme}://{self.text.partition('://')[2]}")

@@ -146,6 +146,26 @@ def test_the_standards_tone_has_the_standards_loudness():
     assert smd.loudness(tone * 1e-4, 48000) is None
 
 
+@pytest.mark.parametrize(
+    "azimuths",
+    [
+        (30, -30, 0, None, 110, -110),
+        (30, -30, 0, None, 180, 90, -90),
+        (30, -30, 0, None, 135, -135, 90, -90),
+    ],
+    ids=["5.1", "6.1", "7.1"],
+)
+def test_each_loudspeaker_has_the_standards_weight(azimuths):
+    """BS.1770-4, annex 3: 1.5 dB more from 60 to 120 degrees, and nothing for the LFE."""
+    tone = np.sin(2 * np.pi * 997 * np.arange(48000) / 48000)
+    for alone, azimuth in zip(np.eye(len(azimuths)), azimuths, strict=True):
+        found = smd.loudness(np.outer(tone, alone), 48000)
+        if azimuth is None:
+            assert found is None
+        else:
+            assert found == pytest.approx(-3.01 + 1.5 * (60 <= abs(azimuth) <= 120), abs=0.02)
+
+
 def test_three_seconds_of_music_show_in_a_long_clip_of_speech(programme, speech):
     spoilt = speech.copy()
     spoilt[5 * RATE : 8 * RATE] += 0.4 * programme[2 * RATE : 5 * RATE]

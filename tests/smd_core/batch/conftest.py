@@ -163,7 +163,7 @@ class Web(ThreadingHTTPServer):
 def web(shop, monkeypatch):
     """A server on the loopback address for the workshop's folder `in`."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("smd_core.remote.download.WAITS", (0, 0))
+    monkeypatch.setattr("smd_core.remote.attempts.WAITS", (0, 0))
     with Web(shop.root / "in") as server:
         Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server

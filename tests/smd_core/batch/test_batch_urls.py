@@ -287,12 +287,27 @@ def test_a_download_that_never_ends_whole_is_a_failure(shop, web):
     assert not leftovers(shop) and not list((shop.root / "out").rglob("*.flac"))
 
 
-def test_a_source_that_changes_while_it_is_read_fails(shop, web):
-    shop.record("in/a.wav", "in/b.wav")
-    web.midway = lambda request: (shop.root / "in/b.wav").replace(request.file) and None
-    with pytest.raises(smd.BatchError, match=r"/a\.wav: it changed during the run"):
+def test_a_source_that_keeps_changing_fails(shop, web):
+    shop.record("in/a.wav")
+    takes = iter(range(100))
+
+    def change(request):
+        shop.record(name := f"{next(takes)}.wav")
+        (shop.root / name).replace(request.file)
+
+    web.midway = change
+    with pytest.raises(smd.BatchError, match=r"/a\.wav: its downloads differ, so it is changing"):
         clips(shop, f"{web.url}/a.wav")
     assert not leftovers(shop) and not list((shop.root / "out").rglob("*.flac"))
+
+
+@pytest.mark.parametrize("drops", [[True], [False, True]])
+def test_a_drop_is_noticed_without_a_content_length(shop, web, drops):
+    shop.record("in/a.wav")
+    web.withheld, left = ("Content-Length",), drops[::-1]
+    web.midway = lambda request: "Range" not in request.headers and left and left.pop()
+    assert audio(clips(shop, f"{web.url}/a.wav")) == audio(clips(shop, shop.root / "in", "local"))
+    assert not left
 
 
 def test_dropped_connections_to_a_bucket_are_tried_again(shop, s3, bucket, relay):
