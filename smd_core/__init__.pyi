@@ -47,4 +47,5 @@ from .plots.picture import plot as plot
 from .review_page.page import review as review
 from .spans import Span as Span
 from .speakers import diarize as diarize
+from .text.cue_spans import read_subtitles as read_subtitles
 from .timeline import Timeline as Timeline

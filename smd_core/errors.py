@@ -29,13 +29,15 @@ class SmdWarning(UserWarning):
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    """Say that `name` is no valid `what`, and offer the nearest valid name or all of them."""
+    """Say that `name` is no valid `what`, and offer the nearest valid name or a list of them."""
     from difflib import get_close_matches
 
     names = sorted(known)
     if nearest := get_close_matches(str(name).lower(), names, n=1):
         return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
-    advice = f"choose from {', '.join(names)}" if names else "there are none"
+    listed = [name if len(name) <= 40 else f"{name[:39]}…" for name in names[:30]]
+    listed += [f"{len(names) - 30:,} more"] * (len(names) > 30)
+    advice = f"choose from {', '.join(listed)}" if names else "there are none"
     return f"unknown {what} {name!r}; {advice}"
 
 

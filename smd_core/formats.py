@@ -18,12 +18,16 @@ class LabelFormat:
     """A file of spans, saved as STEM + `suffix`.
 
     `write(spans, recording)` yields the text, each span as soon as the format allows.
-    `read(path)` returns the file's spans in any order, and raises `InputError` if it cannot.
+    `read(path)` returns the file's spans in any order, and raises `InputError` if it cannot. A
+    span with a `text` may leave its label empty.
+
+    A `last_resort`, such as subtitles, is not chosen beside another label file, nor to train.
     """
 
     suffix: str
     write: Callable[[Iterable[Span], str], Iterator[str]]
     read: Callable[[Path], Iterable[Span]] | None = None
+    last_resort: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,3 +25,8 @@ class Span:
     @property
     def duration(self) -> float:
         return self.end - self.start
+
+    @property
+    def text(self) -> str:
+        """What is said in the span: its column `text`, or "" if it has none."""
+        return str(self.columns.get("text") or "")

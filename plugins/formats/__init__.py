@@ -24,10 +24,13 @@ def smd_writers() -> dict[str, object]:
     return {
         "audacity": smd.LabelFormat(".labels.txt", audacity.write, audacity.read),
         "csv": smd.LabelFormat(".csv", spreadsheet.write, spreadsheet.read),
+        "tsv": smd.LabelFormat(".tsv", spreadsheet.write_tsv, spreadsheet.read),
         "json": smd.LabelFormat(".json", json_labels.write, json_labels.read),
         "rttm": smd.LabelFormat(".rttm", rttm.write, rttm.read),
         "textgrid": smd.LabelFormat(".TextGrid", textgrid.write, textgrid.read),
-        "vtt": smd.LabelFormat(".vtt", players.write_vtt),
+        "srt": smd.LabelFormat(".srt", players.write_srt, smd.read_subtitles, last_resort=True),
+        "vtt": smd.LabelFormat(".vtt", players.write_vtt, smd.read_subtitles, last_resort=True),
+        "lrc": smd.LabelFormat(".lrc", players.write_lrc, smd.read_subtitles, last_resort=True),
         "chapters": smd.LabelFormat(".ffmetadata", players.write_chapters),
         "ina": smd.LabelFormat(".ina.csv", peers.write_ina, peers.read_ina),
         "pyaudioanalysis": smd.LabelFormat(

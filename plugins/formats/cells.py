@@ -4,8 +4,9 @@ import codecs
 import math
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import smd_core as smd
@@ -21,10 +22,14 @@ _EITHER = r"[1-9]\d{0,2}[.,]\d{3}"  # such as 1,234, where the mark may group th
 
 
 class Row(NamedTuple):
-    """One span as it was typed. `place` is such as "line 3"; `cells` are by column name."""
+    """One span as it was typed. `place` is such as "line 3"; `cells` are by column name.
+
+    `others` are the columns that smd does not know, by their headings.
+    """
 
     place: str
     cells: Mapping[str, str]
+    others: Mapping[str, Any] = {}
 
 
 def is_utf16(path: Path) -> bool:
@@ -46,7 +51,7 @@ def is_time(text: str) -> bool:
 
 
 def to_spans(rows: Iterable[Row], path: Path, *, decimal: str = "") -> list[smd.Span]:
-    """Spans from cells named start, end or duration, label, and maybe confidence and recording.
+    """Spans from cells named start, end or duration, label or text, confidence and recording.
 
     `decimal` is the decimal mark to assume where the numbers themselves do not show it.
     """
@@ -55,12 +60,23 @@ def to_spans(rows: Iterable[Row], path: Path, *, decimal: str = "") -> list[smd.
     spans = []
     for row in rows:
         try:
-            spans.append(_span(row.cells, marks))
+            spans.append(_span(row, marks))
         except ValueError as error:
             raise smd.InputError(f"{path}, {row.place}: {error}") from None
     if spans and not any(span.duration for span in spans):
         raise smd.InputError(f"{path}: it marks only points; give each label a start and an end")
-    return spans
+    if _is_in_milliseconds(spans):
+        spans = [replace(span, start=span.start / 1000, end=span.end / 1000) for span in spans]
+    return [span for span in spans if span.label or span.text]
+
+
+def _is_in_milliseconds(spans: list[smd.Span]) -> bool:
+    """Whether a transcript's whole numbers are far too slow for seconds, as in Whisper's TSV."""
+    if any(span.label or span.start % 1 or span.end % 1 for span in spans):
+        return False
+    texts = [span.text for span in spans]
+    is_wordy = 2 * sum(" " in text for text in texts) > len(texts)
+    return is_wordy and sum(span.duration for span in spans) > 20 * sum(map(len, texts))
 
 
 def _of_one_recording(rows: list[Row], path: Path) -> list[Row]:
@@ -89,7 +105,8 @@ def _decimal_marks(rows: list[Row]) -> set[str]:
     }
 
 
-def _span(cells: Mapping[str, str], marks: set[str]) -> smd.Span:
+def _span(row: Row, marks: set[str]) -> smd.Span:
+    cells = row.cells
     start = _seconds(cells, "start", marks)
     if cells.get("end") or "duration" not in cells:
         end = _seconds(cells, "end", marks)
@@ -99,12 +116,14 @@ def _span(cells: Mapping[str, str], marks: set[str]) -> smd.Span:
         raise ValueError(
             f"the end {cells['end']!r} is before the start {cells['start']!r}; swap them"
         )
-    label = cells.get("label", "")
-    if end > start and not label.strip():
+    label, text = cells.get("label", ""), " ".join(cells.get("text", "").split())
+    if end > start and not (label.strip() or text) and ("label" in cells or "text" not in cells):
         raise ValueError("the label is missing; name the span or delete it")
-    if "\ufffd" in label:
-        raise ValueError(f"the label {label!r} is not UTF-8 text; save the file as UTF-8")
-    return smd.Span(start, end, label, _confidence(cells.get("confidence", "")))
+    columns = {"text": text, **row.others} if text else row.others
+    for value in (label, *columns.values()):
+        if isinstance(value, str) and "\ufffd" in value:
+            raise ValueError(f"{value[:60]!r} is not UTF-8 text; save the file as UTF-8")
+    return smd.Span(start, end, label, _confidence(cells.get("confidence", "")), columns)
 
 
 def _seconds(cells: Mapping[str, str], name: str, marks: set[str]) -> float:

@@ -22,9 +22,9 @@ _NAMELESS = {"", "audio", "stream", "waveform"}
 
 def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
     """RTTM, with the label in the speaker's place."""
-    for start, end, label in in_milliseconds(spans):
+    for start, end, span in in_milliseconds(spans):
         times = f"{start / 1000:.3f} {(end - start) / 1000:.3f}"
-        yield f"SPEAKER {_word(recording)} 1 {times} <NA> <NA> {_word(label)} <NA> <NA>\n"
+        yield f"SPEAKER {_word(recording)} 1 {times} <NA> <NA> {_word(span.label)} <NA> <NA>\n"
 
 
 def read(
@@ -36,7 +36,7 @@ def read(
     rows = [row for row in _rows(path) if row.cells["kind"] == "SPEAKER"]
     rows = _of_channel(_of_recording(rows, speakers_of, path), channel)
     # Diarizers put scores of any scale in the column for confidence.
-    turns = to_spans((Row(place, {**cells, "confidence": ""}) for place, cells in rows), path)
+    turns = to_spans((Row(place, {**cells, "confidence": ""}) for place, cells, _ in rows), path)
     return [replace(turn, label=normalize("NFC", turn.label)) for turn in turns]
 
 

@@ -1,6 +1,7 @@
-"""CSV, for spreadsheets and data frames."""
+"""CSV and TSV, for spreadsheets and data frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 import smd_core as smd
@@ -8,12 +9,23 @@ import smd_core as smd
 from . import peers
 from .tables import csv_line, read_table
 
+OWN = ("start", "end", "label", "confidence")
 
-def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
-    """CSV with the columns start, end, label and confidence."""
-    yield csv_line("start", "end", "label", "confidence")
-    for span in spans:
-        yield csv_line(f"{span.start:.6f}", f"{span.end:.6f}", span.label, f"{span.confidence:.4f}")
+
+def write(spans: Iterable[smd.Span], recording: str, delimiter: str = ",") -> Iterator[str]:
+    """CSV with the columns start, end, label and confidence, and then the spans' own."""
+    rest = iter(spans)
+    known = list(rest if isinstance(spans, Collection) else islice(rest, 1))  # a stream cannot wait
+    names = list({name: None for span in known for name in span.columns if name not in OWN})
+    yield csv_line(*OWN, *names, delimiter=delimiter)
+    for span in chain(known, rest):
+        own = f"{span.start:.6f}", f"{span.end:.6f}", span.label, f"{span.confidence:.4f}"
+        yield csv_line(*own, *map(span.columns.get, names), delimiter=delimiter)
+
+
+def write_tsv(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
+    """The columns of csv, between tabs."""
+    return write(spans, recording, "\t")
 
 
 def read(path: Path) -> list[smd.Span]:

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import smd_core as smd
 
@@ -17,12 +18,17 @@ _HEADINGS = {
     "start": "start begin onset from tmin",
     "end": "end stop offset to tmax",
     "duration": "duration dur length",
-    "label": "label labels eventlabel class category type annotation tag name text",
+    "label": "label labels eventlabel class category type annotation tag name",
+    "text": "text transcript transcription sentence",
     "confidence": "confidence",
     "recording": "recording recordingid file filename uri",
 }
 _UNITS = r"(?:time)?(?:in)?(?:s|secs?|seconds|(ms|msec|milliseconds))?"
+# Quotation marks that are no CSV quoting: they close within a cell, or not before the next row.
+_QUOTED_SPEECH = r'\t"(?:[^"\t\n]|"")*+(?:"[^\t\n]|\n[\d.]+\t[\d.]+\t)'
 _FORMULA = r"'*\s*[-=+@]"
+# A leading zero or more than 15 digits make a code, such as 007, and not a number.
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?")
 _ESCAPE = re.compile(f"^'(?={_FORMULA})")
 
 Line = tuple[int, list[str]]  # its number and its cells
@@ -43,9 +49,11 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if re.match(_FORMULA, cell) else cell
 
 
-def csv_line(*cells: str, delimiter: str = ",") -> str:
+def csv_line(*cells: object, delimiter: str = ",") -> str:
     line = io.StringIO()
-    csv.writer(line, delimiter=delimiter).writerow(map(as_text, cells))
+    csv.writer(line, delimiter=delimiter).writerow(
+        as_text(c) if isinstance(c, str) else c for c in cells
+    )
     return line.getvalue().removesuffix("\r\n") + "\n"
 
 
@@ -63,6 +71,13 @@ def find_columns(header: list[str]) -> dict[str, Column]:
 
 def has_times(columns: dict[str, Column]) -> bool:
     return "start" in columns and ("end" in columns or "duration" in columns)
+
+
+def other_columns(header: list[str], columns: dict[str, Column]) -> dict[str, int]:
+    """The position of each named column that is not one of the known `columns`."""
+    known = {column.position for column in columns.values()}
+    names = ("speaker" if name.lower() == "speaker" else name for name in header)
+    return {name: at for at, name in enumerate(names) if name and at not in known}
 
 
 def to_row(place: str, cells: list[str], columns: dict[str, Column]) -> Row:
@@ -83,9 +98,12 @@ def read_table(path: Path, *, quoting: bool) -> Table:
     delimiter = _delimiter(text, path)
     from_spreadsheet = text.startswith('"') or (is_utf16(path) and '\t"' in text)
     quoting = delimiter in ",;|" or (delimiter == "\t" and (quoting or from_spreadsheet))
+    if delimiter == "\t" and re.search(_QUOTED_SPEECH, text):
+        quoting = False
     split = _split_csv(text, delimiter, path) if quoting else _split_plainly(text, delimiter)
     lines = [(number, cells) for number, cells in split if any(cells) and not _is_remark(cells)]
     header, columns, body = _layout(lines, path)
+    others = other_columns(header, columns)
     rows = []
     for number, cells in body:
         if delimiter == "," and any(cells[len(header or body[0][1]) :]):
@@ -96,13 +114,32 @@ def read_table(path: Path, *, quoting: bool) -> Table:
         if quoting:
             cells = [_ESCAPE.sub("", cell) for cell in cells]
         row = to_row(f"line {number}", cells, columns)
+        row = row._replace(
+            others={n: cells[at] for n, at in others.items() if any(cells[at : at + 1])}
+        )
         if audition.is_header(header):
             row = audition.marker(row, dict(zip(map(str.lower, header), cells, strict=False)), path)
         elif delimiter == "\t" and not header and not any(cells[2:]):  # a region from Audacity
             row = Row(row.place, {**row.cells, "label": UNNAMED})
         rows.append(row)
-    spans = to_spans(rows, path, decimal="," if delimiter == ";" else ".")
+    decimal = "," if delimiter == ";" else "."
+    spans = to_spans(_with_numbers(rows, decimal), path, decimal=decimal)
     return Table(header, spans[:-1] if _ends_in_total(spans) else spans)
+
+
+def _with_numbers(rows: list[Row], decimal: str) -> list[Row]:
+    """Make numbers of each other column that holds nothing else. A speaker is always a name."""
+
+    def number(cell: str) -> Any:
+        digits = cell.replace(decimal, ".")
+        return json.loads(digits) if _NUMBER.fullmatch(digits) else None
+
+    words = {name for row in rows for name, cell in row.others.items() if number(cell) is None}
+    words.add("speaker")
+    return [
+        row._replace(others={n: c if n in words else number(c) for n, c in row.others.items()})
+        for row in rows
+    ]
 
 
 def _ends_in_total(spans: list[smd.Span]) -> bool:
@@ -188,8 +225,10 @@ def _layout(lines: list[Line], path: Path) -> tuple[list[str], dict[str, Column]
     for index, (number, header) in enumerate(top):
         if _is_header(header):
             columns = find_columns(header)
-            if "label" not in columns:
-                raise smd.InputError(f"{path}, line {number}: no column is headed 'label'; add one")
+            if "label" not in columns and "text" not in columns:
+                raise smd.InputError(
+                    f"{path}, line {number}: no column is headed 'label' or 'text'; add one"
+                )
             return header, columns, [line for line in lines[index:] if line[1] != header]
     body = list(dropwhile(lambda line: _is_title(line[1]), lines))
     number, first = body[0] if body else (1, [])

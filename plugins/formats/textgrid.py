@@ -11,7 +11,7 @@ import smd_core as smd
 
 from . import peers
 from .cells import Row, read_text, to_spans
-from .tiers import TIER, label_rows
+from .tiers import TEXT_TIER, TIER, label_rows
 from .times import gapless
 
 # Both the long and the short form are a sequence of quoted texts and numbers. The rest is skipped.
@@ -19,27 +19,33 @@ _TOKEN = r'"((?:[^"]|"")*+)"|!.*|\[[^]\n]*]|(?:=[ \t]*|(?<!\S)(?=[-+.\d]))([^\s"
 
 
 def write(spans: Iterable[smd.Span], recording: str) -> Iterator[str]:
-    """A Praat TextGrid with one interval tier."""
+    """A Praat TextGrid with an interval tier of labels, and one of texts if there are any."""
     intervals = list(gapless(spans, "")) or [smd.Span(0, 1, "")]  # a tier cannot be empty
+    tiers = {TIER: [span.label for span in intervals]}
+    if any(span.text for span in intervals):
+        tiers[TEXT_TIER] = [span.text for span in intervals]
     end = f"{intervals[-1].end:.6f}"
     yield (
         'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
-        f"xmin = 0\nxmax = {end}\ntiers? <exists>\nsize = 1\nitem []:\n"
-        "    item [1]:\n"
-        '        class = "IntervalTier"\n'
-        f'        name = "{TIER}"\n'
-        "        xmin = 0\n"
-        f"        xmax = {end}\n"
-        f"        intervals: size = {len(intervals)}\n"
+        f"xmin = 0\nxmax = {end}\ntiers? <exists>\nsize = {len(tiers)}\nitem []:\n"
     )
-    for number, span in enumerate(intervals, 1):
-        text = span.label.replace('"', '""')
+    for item, (name, texts) in enumerate(tiers.items(), 1):
         yield (
-            f"        intervals [{number}]:\n"
-            f"            xmin = {span.start:.6f}\n"
-            f"            xmax = {span.end:.6f}\n"
-            f'            text = "{text}"\n'
+            f"    item [{item}]:\n"
+            '        class = "IntervalTier"\n'
+            f'        name = "{name}"\n'
+            "        xmin = 0\n"
+            f"        xmax = {end}\n"
+            f"        intervals: size = {len(intervals)}\n"
         )
+        for number, (span, text) in enumerate(zip(intervals, texts, strict=True), 1):
+            quoted = text.replace('"', '""')
+            yield (
+                f"        intervals [{number}]:\n"
+                f"            xmin = {span.start:.6f}\n"
+                f"            xmax = {span.end:.6f}\n"
+                f'            text = "{quoted}"\n'
+            )
 
 
 def read(path: Path) -> list[smd.Span]:

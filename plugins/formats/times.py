@@ -1,16 +1,17 @@
 """Fitting spans to what a format can hold."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import smd_core as smd
 
 
-def in_milliseconds(spans: Iterable[smd.Span]) -> Iterator[tuple[int, int, str]]:
-    """Start, end and label of each span. One that rounds to no length is left out."""
+def in_milliseconds(spans: Iterable[smd.Span]) -> Iterator[tuple[int, int, smd.Span]]:
+    """Each span after its start and end. One that rounds to no length is left out."""
     for span in spans:
         start, end = round(span.start * 1000), round(span.end * 1000)
         if end > start:
-            yield start, end, span.label
+            yield start, end, span
 
 
 def gapless(spans: Iterable[smd.Span], filler: str) -> Iterator[smd.Span]:
@@ -21,5 +22,5 @@ def gapless(spans: Iterable[smd.Span], filler: str) -> Iterator[smd.Span]:
         if start > reached:
             yield smd.Span(reached, start, filler)
         if end > start:
-            yield smd.Span(start, end, span.label)
+            yield replace(span, start=start, end=end)
         reached = end

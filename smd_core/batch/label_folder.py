@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from smd_core.batch.ledger import Entry, Ledger, Place, name_key
 from smd_core.errors import InputError
 from smd_core.files import digest_of
 from smd_core.labels import read_labels
-from smd_core.labels.lookup import labels_named, only_candidate
+from smd_core.labels.lookup import labels_named, only_candidate, transcript_named
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
@@ -41,10 +42,14 @@ class LabelFile(NamedTuple):
 
 @dataclass(frozen=True)
 class LabelFolder:
-    """A folder that `smd segment` wrote, or in which people saved label files by name."""
+    """A folder that `smd segment` wrote, or in which people saved label files by name.
+
+    With `transcripts`, subtitles and the like serve a recording that has no label file.
+    """
 
     folder: Path
     registry: Registry
+    transcripts: bool = True
 
     def find(self, recording: Recording, name: str, known: str | None = None) -> LabelFile:
         """The label file that was made for the recording's content, or else the one called `name`.
@@ -55,8 +60,9 @@ class LabelFolder:
         if made := self._made_for(recording, name, known):
             return made
         usual = [name + Path(recording.below).suffix, name]
-        for candidate in sorted(usual, key=lambda name: name_key(name) in self._by_key):
-            if found := self._named(candidate, known):
+        usual.sort(key=lambda name: name_key(name) in self._by_key)
+        for lookup, candidate in product((self._named, self._transcript), usual):
+            if found := lookup(candidate, known):
                 if owner := self._by_key.get(name_key(candidate)):
                     is_replaced = owner.source == recording.source
                     raise InputError(
@@ -83,6 +89,9 @@ class LabelFolder:
             return only
         return labels_named(self.folder / name, self.registry, self._is_free)
 
+    def _transcript(self, name: str, known: str | None) -> Path | None:
+        return transcript_named(self.folder / name, self.registry) if self.transcripts else None
+
     def _is_free(self, base: Path) -> bool:
         """Whether `smd segment` wrote this folder, and gave no recording this name."""
         is_ours = bool(self._by_key) and base.is_relative_to(self.folder)
@@ -94,7 +103,8 @@ class LabelFolder:
         found = {
             entry.key: LabelFile(path, not entry.digest and self._is_output(entry, path))
             for entry in sorted(alike, key=lambda entry: entry.source != recording.source)
-            if is_made_from(entry, recording) and (path := self._named(entry.name, known))
+            if is_made_from(entry, recording)
+            and (path := self._named(entry.name, known) or self._transcript(entry.name, known))
         }
         stems = {Path(self._by_key[key].name).name for key in found}
         is_renamed = found and stems.isdisjoint({Path(name).name, Path(recording.below).name})

@@ -8,12 +8,13 @@ from smd_core.errors import InputError, UsageError
 from smd_core.files import atomic
 from smd_core.formats import LabelFormat, all_formats, find_format
 from smd_core.labels.overlaps import tidy
+from smd_core.labels.transcripts import is_transcript, with_labels
 from smd_core.registry import Plugins, Registry, as_registry
 from smd_core.spans import Span
 
 
 class NotLabelsError(InputError):
-    """The file is named like a label file but is something else, such as a transcript."""
+    """The file is named like a label file but is something else, such as a plain transcript."""
 
 
 def write_labels(
@@ -36,16 +37,28 @@ def write_labels(
 def read_labels(path: str | os.PathLike[str], *, plugins: Plugins = ()) -> list[Span]:
     """Read a label file, in the format that its suffix names.
 
-    The spans are sorted and do not overlap, and labels such as `Speech` become `speech`. A file
-    that cannot be read raises `InputError`.
+    The spans are sorted and do not overlap, and labels such as `Speech` become `speech`.
+    Subtitles and transcripts give `speech` with the column `text`, and a table's other columns are
+    kept. A file that cannot be read raises `InputError`.
     """
-    path, registry = Path(path), as_registry(plugins)
+    return tidy(with_labels(_read(Path(path), as_registry(plugins))), Path(path))
+
+
+def read_own_labels(path: Path, registry: Registry) -> list[Span]:
+    """Like `read_labels`, but a transcript, which names no labels, is a `NotLabelsError`."""
+    spans = _read(path, registry)
+    if is_transcript(spans):
+        raise NotLabelsError(f"{path}: it holds only a transcript")
+    return tidy(with_labels(spans), path)
+
+
+def _read(path: Path, registry: Registry) -> list[Span]:
     format = format_of(path, registry)
     if format is None or format.read is None:
         readable = sorted(ending for ending, known in endings(registry).items() if known.read)
         raise InputError(f"{path}: smd reads label files whose names end in {', '.join(readable)}")
     try:
-        return tidy(format.read(path), path)
+        return list(format.read(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 

@@ -10,8 +10,14 @@ from smd_core.audio.source import is_audio
 from smd_core.errors import InputError, SmdWarning
 from smd_core.files import HOME
 from smd_core.labels import downloads
-from smd_core.labels.label_file import NotLabelsError, endings, read_labels, write_labels
-from smd_core.labels.listing import listing
+from smd_core.labels.label_file import (
+    NotLabelsError,
+    endings,
+    read_labels,
+    read_own_labels,
+    write_labels,
+)
+from smd_core.labels.listing import files_named, listing, translations_named
 from smd_core.registry import Registry
 from smd_core.spans import Span
 
@@ -40,12 +46,34 @@ def labels_named(
     found = {path: read_labels(path, plugins=registry) for path in downloaded}
     for path in own:
         with suppress(NotLabelsError):
-            found[path] = read_labels(path, plugins=registry)
+            found[path] = read_own_labels(path, registry)
     chosen = _choose(found, downloaded, base, registry) if found else None
     _refuse_renamed(base, found[chosen] if chosen else None, registry)
     if chosen:
         _check_namesakes(base, chosen, registry, is_free)
     return chosen
+
+
+def transcript_named(base: Path, registry: Registry) -> Path | None:
+    """The subtitles or timed transcript for a `base` that has no label file, such as talk.en.srt.
+
+    Several are an `InputError` unless they agree, as those that Whisper writes together do.
+    """
+    readable = tuple(ending for ending, format in endings(registry).items() if format.read)
+    for paths in (files_named(base, readable), translations_named(base, readable, registry)):
+        found = {}
+        for path in paths:
+            with suppress(NotLabelsError):
+                found[path] = read_labels(path, plugins=registry)
+        if found := {path: spans for path, spans in found.items() if spans}:
+            chosen = max(found, key=lambda path: _detail(found[path]))
+            if others := [path.name for path in found if not _same(found[path], found[chosen])]:
+                raise InputError(
+                    f"{chosen} disagrees with {', '.join(others)}; "
+                    f"keep the right one for {base.name} and move the rest away"
+                )
+            return chosen
+    return None
 
 
 def only_candidate(base: Path, registry: Registry) -> Path | None:
@@ -73,10 +101,7 @@ def _candidates(base: Path, registry: Registry) -> tuple[list[Path], list[Path]]
 def _choose(
     found: dict[Path, list[Span]], downloaded: list[Path], base: Path, registry: Registry
 ) -> Path:
-    def has_no_confidences(path: Path) -> bool:
-        return all(span.confidence == 1 for span in found[path])
-
-    for path in sorted(found, key=has_no_confidences):
+    for path in sorted(found, key=lambda path: _detail(found[path]), reverse=True):
         if all(_is_copy(other, found[other], found[path], registry) for other in found):
             return path
     newest = max([*reversed(downloaded), *found], key=_changed)
@@ -89,6 +114,10 @@ def _choose(
     message = f"using the latest download, {newest}, in place of {others}"
     warnings.warn(message, SmdWarning, stacklevel=3)
     return newest
+
+
+def _detail(spans: list[Span]) -> tuple[int, bool]:
+    return sum(len(span.columns) for span in spans), any(span.confidence != 1 for span in spans)
 
 
 def _refuse_renamed(base: Path, spans: list[Span] | None, registry: Registry) -> None:
@@ -160,11 +189,18 @@ def _is_copy(path: Path, spans: list[Span], original: list[Span], registry: Regi
 
 def _same(these: list[Span], those: list[Span]) -> bool:
     return len(these) == len(those) and all(
-        a.label == b.label and max(abs(a.start - b.start), abs(a.end - b.end)) < ROUNDING
+        a.label == b.label
+        and max(abs(a.start - b.start), abs(a.end - b.end)) < ROUNDING
+        and (not a.text or not b.text or _letters(a.text) == _letters(b.text))
         for a, b in zip(these, those, strict=True)
     )
 
 
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
 def _names_by_stem(folder: Path, registry: Registry) -> dict[str, list[str]]:
-    readable = tuple(ending for ending, format in endings(registry).items() if format.read)
+    formats = endings(registry).items()
+    readable = tuple(ending for ending, its in formats if its.read and not its.last_resort)
     return listing(folder, readable).by_stem

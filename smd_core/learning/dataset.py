@@ -88,7 +88,7 @@ def _clips_without_files(folder: Path) -> dict[str, Labelled]:
 def _with_label_files(
     folder: Path, recordings: Sequence[Recording], registry: Registry
 ) -> dict[str, Labelled]:
-    labels = LabelFolder(folder if folder.is_dir() else folder.parent, registry)
+    labels = LabelFolder(folder if folder.is_dir() else folder.parent, registry, transcripts=False)
     return {
         recording.source: Labelled(
             recording.path, file.read(recording.path, registry), recording.source

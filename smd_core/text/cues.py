@@ -15,19 +15,23 @@ TOUCHING = 0.1  # seconds; rolling captions follow each other more closely than 
 _CLOCK = r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?)(?:[.,](\d{1,9}))?"
 _TIMING = re.compile(rf"\s*{_CLOCK}\s*-+>\s*{_CLOCK}(?:\s.*)?")
 _MEANT_AS_TIMING = re.compile(r"\W*\d+:\d\S*\s*\S?-+ ?>|\s*\d+:\d\d:\d\d[.,]\d")
-_LRC_STAMP = re.compile(r"\s*\[(?:(\d{1,4}):(?=\d+:\d+\.))?(\d{1,4}):(\d\d?)(?:[.,:](\d{1,9}))?\]")
+_LRC_STAMP = re.compile(r"\s*\[(?:(\d{1,4}):(?=\d+:\d+\.))?(\d{1,6}):(\d\d?)(?:[.,:](\d{1,9}))?\]")
 _LRC_OFFSET = re.compile(r"(?i)\[offset:\s*([-+]?\d{1,9})\s*\]")
 _TAG = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 
 
 class Cue(NamedTuple):
-    """What is shown from `start` to `end` seconds, without tags. `voice` is WebVTT's speaker."""
+    """What is shown from `start` to `end` seconds, without tags.
+
+    `voice` and `name` are WebVTT's speaker and identifier.
+    """
 
     start: float
     end: float
     lines: tuple[str, ...]
     voice: str = ""
+    name: str = ""
 
 
 def read_cues(path: Path) -> list[Cue]:
@@ -93,7 +97,8 @@ def _blocks(text: str, path: Path) -> Iterator[Cue]:
         payload = "\n".join(body)
         if is_vtt:
             payload = re.split(r"(?:^|\n)\n(?:NOTE|STYLE|REGION)\b", payload)[0]
-        yield _cue(start, end, payload)
+        name = lines[index - 1].strip() if is_vtt else ""
+        yield _cue(start, end, payload)._replace(name=name)
 
 
 def _lyrics(text: str, path: Path) -> Iterator[Cue]:

@@ -49,17 +49,20 @@ def triples(spans):
 def as_held(name, span):
     if name == "audacity":
         span = replace(span, label=span.label.replace("\n", " ").replace("\t", " "))
-    return span if name in ("csv", "json") else replace(span, confidence=1.0)
+    if name in ("srt", "vtt", "lrc"):
+        label = span.label.replace("\t", " ").replace("\u3000", " ")
+        span = replace(span, label=label if name == "vtt" else label.replace("\n", " "))
+    return span if name in ("csv", "tsv", "json") else replace(span, confidence=1.0)
 
 
 @pytest.mark.parametrize("name", READABLE)
 def test_reading_undoes_writing(save, name):
-    rng = random.Random(0)
+    rng, scale = random.Random(0), 100 if name == "lrc" else 1000
     labels = [*AWKWARD, "speech", "music", "noise", "silence"]
     for _ in range(150):
         ticks = sorted(rng.sample(range(1, 10 ** rng.randint(1, 8)), rng.randint(0, 4)))
         spans = [
-            Span(start / 1000, end / 1000, label, rng.randint(0, 100) / 100)
+            Span(start / scale, end / scale, label, rng.randint(0, 100) / 100)
             for start, end in pairwise([0, *ticks])
             for label in ["".join(rng.choices(labels, k=rng.choice([1, 1, 2])))]
         ]

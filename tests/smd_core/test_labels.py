@@ -66,8 +66,8 @@ def test_an_unknown_ending_is_refused_and_nothing_is_written(tmp_path):
 def test_a_missing_or_unreadable_file_is_named(tmp_path):
     with pytest.raises(smd.InputError, match=r"gone\.csv: No such file"):
         smd.read_labels(tmp_path / "gone.csv")
-    with pytest.raises(smd.InputError, match=r"a\.vtt: smd reads .*\.rttm"):
-        smd.read_labels(save(tmp_path / "a.vtt"))
+    with pytest.raises(smd.InputError, match=r"a\.ffmetadata: smd reads .*\.rttm"):
+        smd.read_labels(save(tmp_path / "a.ffmetadata"))
 
 
 def test_a_plugins_format_is_found_read_and_checked(tmp_path):
