@@ -65,6 +65,8 @@ def to_spans(rows: Iterable[Row], path: Path, *, decimal: str = "") -> list[smd.
             raise smd.InputError(f"{path}, {row.place}: {error}") from None
     if spans and not any(span.duration for span in spans):
         raise smd.InputError(f"{path}: it marks only points; give each label a start and an end")
+    if spans and not any(span.label or span.text for span in spans):
+        raise smd.InputError(f"{path}: no row has a label or a text; fill them in")
     if _is_in_milliseconds(spans):
         spans = [replace(span, start=span.start / 1000, end=span.end / 1000) for span in spans]
     return [span for span in spans if span.label or span.text]

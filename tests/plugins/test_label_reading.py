@@ -95,6 +95,7 @@ def test_every_spelling_gives_the_same_spans(read, ending, text, encoding, newli
         ("csv", "start,end,label\n0,5,12,5,a\n", "line 2: '0,5,12,5,a' has too many columns"),
         ("csv", "0,5,12,5,a\n", "line 1: the columns .* are unclear"),
         ("csv", "Anfang,Dauer,Art\n0,1,a\n", "line 1: the columns .* are unclear"),
+        ("csv", "start,end,text\n0,1,\n", "no row has a label or a text"),
         ("csv", "start,end\n0,1\n", "line 1: no column is headed 'label'"),
         ("csv", 'start,end,label\n0,1,"a\n1,2,b\n', "line 2: .*check its quotes"),
         ("csv", "start,end,label,confidence\n0,1,a,7\n", "line 2: the confidence '7'"),
