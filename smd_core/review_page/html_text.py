@@ -5,10 +5,11 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from string import Template
 
-from smd_core.display.colours import SPARE, USUAL, label_colours
+from smd_core.display.colours import USUAL, label_colours, spare_colours
 from smd_core.engine.levels import FRAME_RATE
 from smd_core.review_page.preview import OVERLAP_SECONDS, PIECE_SECONDS
 from smd_core.spans import MUSIC, SPEECH
@@ -38,13 +39,15 @@ def page_html(
         offered |= set(USUAL)  # so that the number keys mean the same on every such page
     names = [piece.name for piece in pieces]
     spans = list(_rows(timeline))
+    colours = label_colours(offered)
+    unused = (colour for colour in spare_colours() if colour not in colours.values())
     recording = {
         "name": timeline.name,
         "fileName": download,
         "identity": hashlib.sha256(json.dumps([timeline.name, names, spans]).encode()).hexdigest(),
         "spans": spans,
-        "colours": list(label_colours(offered).items()),
-        "spareColours": SPARE,
+        "colours": list(colours.items()),
+        "spareColours": list(islice(unused, 100)),
         "levels": _base64(timeline.levels.tobytes()),
         "levelRate": FRAME_RATE,
         "preview": {

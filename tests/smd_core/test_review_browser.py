@@ -231,6 +231,82 @@ def test_a_span_stays_selected_while_its_end_is_dragged_inward(visit, make, boun
     expect(tab.locator("#selection")).to_contain_text(f"music{shown}")
 
 
+@pytest.mark.parametrize(("beside", "above"), [(4, 40), (0, 20), (0, -20), (7, 0), (-7, 0)])
+def test_only_the_drawn_grip_grabs(visit, make, beside, above):
+    tab = visit(make())  # the playhead rests on the selected span's start
+    tab.evaluate("review.view.show(0, 8)")
+    x, y = point(tab, 4, duration=8)
+    tab.mouse.move(x + beside, y - above)
+    tab.mouse.down()
+    tab.mouse.move(x + beside - 300, y - above, steps=3)
+    tab.mouse.up()
+    assert tab.evaluate("review.view.from") > 1 and saved(tab) == PLAIN
+
+
+LEAVINGS = {
+    "next": lambda tab: tab.get_by_role("button", name="Checked, next").click(),
+    "save": lambda tab: tab.get_by_role("button", name="Save labels").click(),
+    "list": lambda tab: tab.get_by_role("option").last.click(delay=50),
+    "trace": lambda tab: tab.mouse.click(*point(tab, 11)),
+    "tab": lambda tab: press(tab, "Tab", "ArrowRight"),
+    "ctrl+s": lambda tab: None,
+}
+
+
+@pytest.mark.parametrize("way", LEAVINGS)
+def test_a_typed_label_goes_to_its_span_however_the_field_is_left(visit, make, way):
+    tab = visit(make())
+    press(tab, "n")
+    tab.keyboard.type("jingle")
+    LEAVINGS[way](tab)
+    assert saved(tab) == [PLAIN[0], (4, 6, "jingle"), *PLAIN[2:]]
+    stays = way in ("save", "ctrl+s")
+    assert (tab.evaluate("review.selected") == 1) == stays
+
+
+def test_escape_or_another_label_drops_what_was_typed(visit, make):
+    tab = visit(make())
+    press(tab, "n", "x", "Escape", "n", "y")
+    tab.get_by_role("button", name="noise").click()
+    assert saved(tab)[1] == (4, 6, "noise")
+    expect(tab.locator("#labels button")).to_have_count(6)
+
+
+def test_typing_unlabelled_takes_the_label_away(visit, make):
+    tab = visit(make())
+    name_label(tab, "Unlabelled")
+    assert saved(tab) == [PLAIN[0], *PLAIN[2:]]
+
+
+def test_escape_leaves_a_button(visit, make):
+    tab = visit(make())
+    tab.get_by_role("button", name="Zoom in").focus()
+    press(tab, "Escape", "Enter")
+    expect(tab.locator("#progress")).to_have_text("1 checked")
+
+
+def test_every_label_has_its_own_colour(visit, make):
+    tab = visit(make([Span(n, n + 1, f"given {n}") for n in range(12)]))
+    for n in range(9):
+        name_label(tab, f"typed {n}")
+    expect(tab.locator("#labels button")).to_have_count(27)  # with the usual ones
+    colour = "all => all.map(one => getComputedStyle(one, '::before').backgroundColor)"
+    assert len(set(tab.locator("#labels .name").evaluate_all(colour))) == 27
+
+
+def test_totals_are_in_sight_on_a_laptop_and_a_phone_does_not_scroll_sideways(visit, make):
+    labels = ["speech", "music", "speech+music", "noise", "a very long label " * 5]
+    spans = [Span(9000 * n, 9000 * n + 9000, one, 0.9 - n / 10) for n, one in enumerate(labels)]
+    with pytest.warns(smd.SmdWarning, match="runs to"):
+        tab = visit(make(spans, name="a_long_name_" * 9))
+    for width in 1280, 1024:
+        tab.set_viewport_size({"width": width, "height": 800})
+        expect(tab.locator("#totals")).to_be_in_viewport(ratio=1)
+    download(tab)
+    tab.set_viewport_size({"width": 375, "height": 700})
+    tab.wait_for_function("document.documentElement.scrollWidth <= 375", timeout=3000)
+
+
 def test_keys_wait_during_a_drag_and_escape_cancels_it(visit, make):
     tab = visit(make())
     press(tab, "5", "4", "Control+z")
@@ -511,9 +587,12 @@ def test_says_which_folder_is_missing_when_the_page_moved_alone(visit, make, mon
     page = make()
     shutil.rmtree(page.with_name("page.html.audio"))
     tab = visit(page)
-    press(tab, "Space")
     expect(tab.get_by_role("alert")).to_contain_text("page.html.audio")
+    press(tab, "Space")
     expect(tab.get_by_role("button", name="Play")).to_be_visible()
+    make()
+    press(tab, "Space")
+    expect(tab.get_by_role("alert")).to_be_hidden()
 
 
 def test_ten_hours_of_spans_make_only_a_screenful_of_rows(visit, make):

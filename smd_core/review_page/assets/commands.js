@@ -14,7 +14,10 @@ function attachCommands(review) {
     split: () => review.split(),
     undo: () => review.undo(),
     redo: () => review.redo(),
-    save: () => review.save(),
+    save: () => {
+      applyTyped();
+      review.save();
+    },
     "zoom-in": zoom(1 / 2),
     "zoom-out": zoom(2),
     "zoom-all": () => view.show(0, spans.duration),
@@ -59,21 +62,30 @@ function attachCommands(review) {
     // Many keyboards type brackets with AltGr, which Windows reports as Ctrl+Alt, or with Option.
     if (event.altKey) return "[]".includes(event.key) && keys[event.key];
     const control = event.ctrlKey || event.metaKey;
+    if (key === "escape") return leaveFocus;
     if (control && key === "s") return buttons.save;
-    if (event.target.matches("input")) return key === "escape" && leaveNaming;
+    if (event.target.matches("input")) return;
     if (control) return { z: event.shiftKey ? buttons.redo : buttons.undo, y: buttons.redo }[key];
     // Space and Enter press the button that has the focus, but only once.
     if (event.target.matches("button") && [" ", "enter"].includes(key) && !event.repeat) return;
     return keys[key];
   }
 
-  function leaveNaming() {
+  /** Give the selected span the label that is being typed, if any. */
+  function applyTyped() {
+    const typed = byId("new-label").value;
+    byId("naming").reset();
+    if (typed.trim()) review.relabel(labels.spelt(typed));
+  }
+
+  function leaveFocus() {
     byId("naming").reset();
     document.activeElement.blur();
   }
 
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") pointer.cancel();
+    if (event.key === "Tab") applyTyped();
     const command = commandFor(event);
     if (!command) return;
     event.preventDefault();
@@ -85,13 +97,19 @@ function attachCommands(review) {
   addEventListener("mousedown", (event) => {
     if (!event.target.closest("button")) return;
     event.preventDefault();
-    leaveNaming();
+    document.activeElement.blur();
   });
 
+  // A typed label is applied before anything else can happen to its span, unless another is chosen.
+  const beforeClick = ({ target }) => {
+    if (target.closest("#labels")) leaveFocus();
+    else if (!target.closest("#naming")) applyTyped();
+  };
+  addEventListener("click", beforeClick, { capture: true });
+  byId("trace").addEventListener("pointerdown", applyTyped, { capture: true });
   byId("naming").onsubmit = (event) => {
     event.preventDefault();
-    const label = labels.spelt(byId("new-label").value);
-    if (label) review.relabel(label);
-    leaveNaming();
+    applyTyped();
+    leaveFocus();
   };
 }

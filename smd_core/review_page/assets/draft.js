@@ -36,8 +36,9 @@ class Draft {
       this.kept = true;
     } catch {
       this.kept = false;
-      showProblem("The browser's storage is full or turned off. Save before you close this page.");
     }
+    const full = "The browser's storage is full or turned off. Save before you close this page.";
+    showProblem("storage", !this.kept && full);
   }
 
   #corrections() {

@@ -40,8 +40,13 @@ function freshContext(canvas) {
   return { context, width, height };
 }
 
-function showProblem(text) {
-  Object.assign(byId("problem"), { textContent: text, hidden: !text });
+const problems = new Map();
+
+/** Show what is wrong with `topic`. Without a text, that problem is over. */
+function showProblem(topic, text) {
+  problems.set(topic, text);
+  const all = [...problems.values()].filter(Boolean).join(" ");
+  Object.assign(byId("problem"), { textContent: all, hidden: !all });
 }
 
 function fromBase64(text) {

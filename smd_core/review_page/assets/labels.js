@@ -25,14 +25,13 @@ class Labels {
   /** The label for typed text: an existing one if only case and spacing differ. */
   spelt(text) {
     const plain = (label) => label.normalize().trim().replace(/\s+/g, " ");
-    const same = (label) => plain(label).toLowerCase() === plain(text).toLowerCase();
-    return this.all.find(same) ?? plain(text);
+    const same = (label) => plain(Labels.shown(label)).toLowerCase() === plain(text).toLowerCase();
+    return [...this.all, UNLABELLED].find(same) ?? plain(text);
   }
 
   /** Add the labels that edits brought, in the order of the edits, so each keeps its key. */
   learn(edits) {
-    const taken = new Set(this.given.values());
-    const spare = [...this.spare].sort((a, b) => taken.has(a) - taken.has(b));
+    const { spare } = this;
     this.colours = new Map(this.given);
     for (const { label } of edits.flatMap(({ after }) => after)) {
       if (label === UNLABELLED || this.colours.has(label)) continue;

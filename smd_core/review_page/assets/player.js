@@ -1,5 +1,8 @@
 // Plays a stretch of the preview, scheduling its pieces back to back on the audio clock.
 
+const showAudioProblem = (error) =>
+  showProblem("audio", error && `Cannot play the audio: ${error.message}.`);
+
 class Player {
   static LEAD = 0.03;
 
@@ -9,6 +12,8 @@ class Player {
 
   constructor(preview, onChange) {
     Object.assign(this, { preview, onChange });
+    this.#check();
+    addEventListener("focus", () => this.#check());
   }
 
   get playing() {
@@ -44,8 +49,14 @@ class Player {
       if (this.#run === run) this.stop(to);
     } catch (error) {
       if (this.#run === run) this.stop();
-      showProblem(`Cannot play the audio: ${error.message}.`);
+      showAudioProblem(error);
     }
+  }
+
+  /** Say before Play is pressed whether the audio is there. */
+  #check() {
+    const piece = this.preview.buffer(this.preview.indexAt(this.position));
+    piece.then(() => showAudioProblem(), showAudioProblem);
   }
 
   async #schedule(run) {
@@ -53,6 +64,7 @@ class Player {
     for (let index = this.preview.indexAt(time); time < run.to; index++) {
       const buffer = await this.preview.buffer(index);
       if (this.#run !== run) return;
+      showAudioProblem();
       run.zero ??= this.#context.currentTime + Player.LEAD - time;
       // If a piece is decoded late, the playhead waits with the audio.
       run.zero = Math.max(run.zero, this.#context.currentTime - time);

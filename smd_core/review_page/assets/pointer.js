@@ -1,8 +1,6 @@
 // What the mouse, pen or finger does on the trace: play, pan, zoom and drag a boundary.
 
 class Pointer {
-  static REACH = 6; // pixels on each side of a grip
-
   #press;
 
   constructor(review) {
@@ -32,9 +30,9 @@ class Pointer {
   #gripAt(x, y) {
     const { selected } = this.review;
     const offset = (boundary) => x - this.trace.x(this.spans.list[boundary].start);
-    const near = (boundary) => Math.abs(offset(boundary)) <= Pointer.REACH;
+    const near = (boundary) => Math.abs(offset(boundary)) <= Trace.GRIP.width / 2;
     const boundary = this.trace.grips(selected).find(near);
-    if (boundary === undefined || y > this.trace.bottom) return;
+    if (boundary === undefined || Math.abs(y - this.trace.middle) > Trace.GRIP.height / 2) return;
     if (selected === boundary || selected === boundary - 1) return { boundary, span: selected };
     return { boundary, span: offset(boundary) < 0 ? boundary - 1 : boundary };
   }

@@ -4,6 +4,7 @@ class Trace {
   static BAND = 26;
   static RULER = 20;
   static FLOOR_DB = -80;
+  static GRIP = { width: 10, height: 32 };
   static NARROWEST_GRIPPED = 16; // pixels of the selected span
   static NARROWEST_OTHER = 32; // pixels of any other
   static TICKS = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
@@ -11,6 +12,11 @@ class Trace {
   constructor({ spans, view, labels, levels }) {
     Object.assign(this, { spans, view, labels, levels, box: byId("trace") });
     this.width = this.box.clientWidth;
+  }
+
+  /** The height at which the grips are. */
+  get middle() {
+    return (Trace.BAND + this.bottom) / 2;
   }
 
   x(time) {
@@ -107,10 +113,10 @@ class Trace {
 
   #drawGrip(time) {
     const { context } = this;
-    const [x, middle] = [Math.round(this.x(time)), (Trace.BAND + this.bottom) / 2];
+    const { width, height } = Trace.GRIP;
     context.fillStyle = themeColour("card");
     context.beginPath();
-    context.roundRect(x - 4, middle - 14, 8, 28, 4);
+    context.roundRect(Math.round(this.x(time)) - width / 2, this.middle - height / 2, width, height, 4);
     context.fill();
     context.stroke();
   }
