@@ -91,31 +91,23 @@ class Corpus:
 
         return corpus_stats(self.manifest, self.dropped, keep)
 
-    def export(
-        self,
-        out: str | os.PathLike[str],
-        *,
-        keep: str | None = None,
-        split: str | Mapping[str, float] | None = None,
-        layout: str = "files",
-        manifests: str | Iterable[str] = (),
-        seed: int = 0,
-        shard_size: float = 500,
-        progress: Bar | None = None,
-    ) -> "Exported":
+    def export(self, out: str | os.PathLike[str], **options: Any) -> "Exported":
         """Write a copy with a dataset card to a new folder or a URL, or resume doing so.
 
-        keep: a condition in SQL that a clip must meet.
-        split: each split's share of the hours, as {"train": 0.9, "test": 0.1} or as on the command
-            line. The corpus remembers each recording's split.
-        layout: "files", with any further `manifests`; or "webdataset" or "parquet" shards of up to
-            `shard_size` MB, shuffled by `seed`.
+        The options are those of `smd corpus export`: keep, split, split_by, layout, manifests,
+        audio_format, sample_rate, seed and shard_size.
         """
-        from smd_core.export.exporter import ExportOptions, export
+        from smd_core.export.exporter import export
 
-        kinds = as_list(manifests)
-        options = ExportOptions.checked(keep, split, layout, kinds, seed, shard_size, self.registry)
-        return export(self, out, options, progress)
+        return export(
+            self.folder,
+            out,
+            registry=self.registry,
+            dropped=self.dropped,
+            made_by={},
+            step_columns=lambda name: {},
+            **options,
+        )
 
     def add(
         self,
@@ -169,13 +161,11 @@ class Corpus:
             entries = {entry.name: entry for entry in self._store.entries()}
             chosen = self._chosen(ids, entries)
             if where is not None:
-                from smd_core.query.condition import check_label_spelling, matching
+                from smd_core.query.condition import ids_to_remove
 
-                labels = {label for entry in entries.values() for label in entry.summary["totals"]}
-                check_label_spelling(where, labels | {label for label, _ in self.dropped})
                 self._list(staging)
                 named, chosen = chosen, defaultdict(set)
-                for name, id in matching(self.manifest, where):
+                for name, id in ids_to_remove(self.manifest, where):
                     if not ids or named.get(name, set()) & {name, id}:
                         chosen[name].add(id)
                 if chosen and not ids and sum(map(len, chosen.values())) == len(self):

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from smd_core.clips.clip import Clip
-from smd_core.clips.paths import label_folder
-from smd_core.corpus.manifests import MANIFEST
+from smd_core.clips.paths import MANIFEST, label_folder
 from smd_core.errors import blame
 from smd_core.export.export_job import ExportJob
 from smd_core.export.pieces import DECODED_SUFFIX, decoded_clips, stored

@@ -4,15 +4,15 @@ import hashlib
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from smd_core.batch.progress import Bar
-from smd_core.corpus.recipe import RECIPE
+from smd_core.clips.paths import MANIFEST, RECIPE
 from smd_core.errors import InputError, SmdWarning, UsageError, unknown
 from smd_core.export.card import CARD, card, data_files, public_recipe, webdataset_features
 from smd_core.export.clip_files import write_files
@@ -29,9 +29,6 @@ from smd_core.query.database import Database, open_database
 from smd_core.query.shapes import OWN_SHAPES
 from smd_core.query.stats import Stats, Total, summarise
 from smd_core.registry import Registry
-
-if TYPE_CHECKING:
-    from smd_core.corpus.corpus import Corpus
 
 LAYOUTS = ("files", "webdataset", "parquet")
 _UNSPLIT = "train"  # what Hugging Face calls a dataset's only split
@@ -92,24 +89,39 @@ class ExportOptions:
 
 
 def export(
-    corpus: "Corpus", out: str | os.PathLike[str], options: ExportOptions, progress: Bar | None
+    folder: Path,
+    out: str | os.PathLike[str],
+    *,
+    registry: Registry,
+    dropped: Mapping[tuple[str, str], float],
+    made_by: Mapping[str, str],
+    step_columns: Callable[[str], Mapping[str, Mapping[str, Any]]],
+    keep: str | None = None,
+    split: str | Mapping[str, float] | None = None,
+    layout: str = "files",
+    manifests: str | Sequence[str] = (),
+    seed: int = 0,
+    shard_size: float = 500,
+    progress: Bar | None = None,
 ) -> Exported:
-    recipe = public_recipe(corpus.folder / RECIPE)
+    kinds = [manifests] if isinstance(manifests, str) else list(manifests)
+    options = ExportOptions.checked(keep, split, layout, kinds, seed, shard_size, registry)
+    recipe = public_recipe(folder / RECIPE)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="smd-")))
         destination = stack.enter_context(open_destination(out, scratch))
         journal = Journal.read(destination)
-        database = stack.enter_context(open_database(corpus.manifest))
-        stats, selection, schema = _select(corpus, database, options)
-        splits = _divide(selection, options.shares, corpus.folder)
+        database = stack.enter_context(open_database(folder / MANIFEST))
+        stats, selection, schema = _select(dropped, database, options)
+        splits = _divide(selection, options.shares, folder)
         journal.begin(options.fingerprint(schema.shapes, selection.digest()))
 
-        job = ExportJob(corpus.folder, journal, scratch, stats.total, progress)
+        job = ExportJob(folder, journal, scratch, stats.total, progress)
         if options.shards:
             parts = selection.shuffled(options.seed)
             write_shards(job, parts, options.shards, schema, options.shard_bytes)
         else:
-            reserved = frozenset(all_formats(ManifestFormat, corpus.registry))
+            reserved = frozenset(all_formats(ManifestFormat, registry))
             for name, lines in selection.in_order():
                 below = f"{name}/" if options.shares else ""
                 write_files(job, lines, below, options.manifests, reserved)
@@ -124,20 +136,20 @@ def export(
 
 
 def _select(
-    corpus: "Corpus", database: Database, options: ExportOptions
+    dropped: Mapping[tuple[str, str], float], database: Database, options: ExportOptions
 ) -> tuple[Stats, Selection, Schema]:
     """All that is needed of the manifest."""
     condition = condition_or_all(options.keep)
     names = [*OWN_SHAPES, *database.added_columns()] if options.shards else []
     schema = Schema(database.shapes(names))
     with condition.blamed():
-        stats = summarise(database, corpus.dropped, options.keep)
+        stats = summarise(database, dropped, options.keep)
         selection = Selection(database, condition)
     if not stats.total.clips:
         cause = "no clip passes --keep" if stats.rejected else "the corpus has no clips"
         raise InputError(f"there is nothing to export: {cause}")
     if id := selection.unsafe_id():
-        raise InputError(f"{corpus.manifest}: the id {id!r} is not within A-Za-z0-9_-")
+        raise InputError(f"{MANIFEST}: the id {id!r} is not within A-Za-z0-9_-")
     return stats, selection, schema
 
 

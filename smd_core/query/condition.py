@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -22,10 +21,11 @@ from smd_core.query.database import (
     with_columns,
 )
 from smd_core.query.shapes import OWN_SHAPES, Shape
-from smd_core.spans import USUAL_LABELS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+Node = dict[str, Any]  # of DuckDB's syntax tree
 
 # After one of these words comes a value, so `end` there is the column and closes no CASE.
 _BEFORE_A_VALUE = {"and", "or", "not", "between", "case", "when", "then", "else", "from", "in"}
@@ -119,16 +119,6 @@ def check(condition: str, columns: Iterable[str], example: Mapping[str, Any] | N
     reasons(condition, [example or {}])  # finds an unknown function or an aggregate
 
 
-def check_label_spelling(condition: str, labels: Collection[str]) -> None:
-    """Raise `UsageError` if `label` is compared with a word that is nearly one of `labels`."""
-    for node in _nodes(_sound_tree(condition)):
-        sides = list(_children(node)) if _is_comparison(node) else []
-        if any(side.get("column_names") == ["label"] for side in sides):
-            for word in (side["literal"]["text"] for side in sides if side["class"] == "CONSTANT"):
-                if word not in {*labels, *USUAL_LABELS} and get_close_matches(word.lower(), labels):
-                    raise _mistake(condition, unknown("label", word, labels))
-
-
 def reasons(condition: str, rows: Sequence[Mapping[str, Any]]) -> list[str | None]:
     """For each row, None if it passes, or else the first top-level AND term that it fails.
 
@@ -158,6 +148,66 @@ def matching(manifest: Path, condition: str) -> Iterator[tuple[str, str]]:
     with open_database(manifest) as database, parsed.blamed():
         table = database.table(parsed.shapes(database, "recording", "id"))
         yield from database.rows(f"SELECT recording, id FROM {table} WHERE {parsed.sql}")
+
+
+def ids_to_remove(manifest: Path, condition: str) -> Iterator[tuple[str, str]]:
+    """Like `matching`, but a word that seems misspelt is a `UsageError`.
+
+    With such a word, `speaker != 'ann lee'` would match Ann Lee's clips too.
+    """
+    parsed = parse(condition)
+    with open_database(manifest) as database, parsed.blamed():
+        table = database.table(parsed.shapes(database, "id"))
+        for value, words, is_pattern in _compared_words(_sound_tree(condition)):
+            if _columns(value) <= parsed.columns:  # not a lambda's variable
+                _check_spelling(condition, database, table, _sql_of(value), words, is_pattern)
+    return matching(manifest, condition)
+
+
+def _compared_words(tree: Node) -> Iterator[tuple[Node, list[str], bool]]:
+    """Each value that is tested against texts, with the texts and whether they are for LIKE."""
+    for node in _nodes(tree):
+        is_pattern = node.get("function_name") in ("~~", "!~~")
+        is_equality = _is_comparison(node) and not re.search("LESS|GREATER|BETWEEN", node["type"])
+        if is_pattern or is_equality or any(map(_is_list, _children(node))):
+            sides = [
+                s for one in _children(node) for s in (_children(one) if _is_list(one) else [one])
+            ]
+            literals = [side["literal"] for side in sides if side["class"] == "CONSTANT"]
+            if words := [literal["text"] for literal in literals if literal["kind"] == "STRING"]:
+                yield from ((side, words, is_pattern) for side in sides if _columns(side))
+
+
+def _is_list(node: Node) -> bool:
+    return node.get("function_name") == "list_value"
+
+
+def _check_spelling(
+    condition: str, database: Database, table: str, value: str, words: list[str], is_pattern: bool
+) -> None:
+    """Refuse a word that no clip has as `value`, if some clip has nearly that word."""
+    [(kind,)] = database.all(f"SELECT column_type FROM (DESCRIBE SELECT {value} FROM {table})")
+    if kind != "VARCHAR":
+        return
+    database.all(f"CREATE OR REPLACE TABLE seen AS SELECT DISTINCT {value} AS seen FROM {table}")
+    seen, word = (f"lower(strip_accents(trim({text})))" for text in ("seen", "$1"))
+    # One slip is allowed in a word of three letters or more, and two from six letters on.
+    slips = "least(2, length($1) // 3)"
+    distance = (
+        f"CASE WHEN abs(length({seen}) - length({word})) <= {slips} "
+        f"THEN damerau_levenshtein({seen}, {word}) END"
+    )
+    exact, near = "seen = $1", f"{distance} <= {slips}"
+    if is_pattern:
+        exact, near = "seen LIKE $1", f"{seen} LIKE {word}"
+    query = (
+        f"SELECT seen FROM seen WHERE {near} AND NOT EXISTS (FROM seen WHERE {exact}) "
+        f"ORDER BY {distance}, seen LIMIT 1"
+    )
+    for text in words:
+        for (meant,) in database.all(query, text):
+            name = value.strip('"')
+            raise _mistake(condition, f"no clip's {name} is {text!r}; did you mean {meant!r}?")
 
 
 @lru_cache(maxsize=32)
@@ -201,26 +251,27 @@ def _volatile_functions() -> set[str]:
     return set(_ask("SELECT function_name FROM duckdb_functions() WHERE stability = 'VOLATILE'"))
 
 
-def _tree(text: str) -> dict[str, Any] | str:
+def _tree(text: str) -> Node | str:
     """DuckDB's syntax tree of one expression, or the reason why the text is not one."""
     sql = _with_end_quoted(text)
-    # Bare, it cannot close a bracket of ours. In brackets, it cannot add a clause or a statement.
+    # The text must parse both ways. Without brackets, `a) OR (b` fails. Within brackets,
+    # `a ORDER BY b` and `a; SELECT b` fail.
     for query in (f"SELECT 1 WHERE {sql}", f"SELECT 1 WHERE ({sql}\n)"):
         answer = json.loads(_ask("SELECT json_serialize_sql(?::VARCHAR)", query)[0])
         if answer["error"]:
             return str(answer["error_message"]).splitlines()[0]
-    tree: dict[str, Any] = answer["statements"][0]["node"]["where_clause"]
+    tree: Node = answer["statements"][0]["node"]["where_clause"]
     return tree
 
 
-def _sound_tree(condition: str) -> dict[str, Any]:
+def _sound_tree(condition: str) -> Node:
     tree = _tree(condition)
     if isinstance(tree, str):
         raise _mistake(condition, tree)
     return tree
 
 
-def _sql_of(node: dict[str, Any]) -> str:
+def _sql_of(node: Node) -> str:
     """The SQL of one expression in a syntax tree."""
     query = json.loads(_ask("SELECT json_serialize_sql('SELECT 1')")[0])
     query["statements"][0]["node"]["select_list"] = [node]
@@ -259,7 +310,7 @@ def _terms(text: str) -> list[str]:
     return terms
 
 
-def _children(value: Any) -> Iterator[dict[str, Any]]:
+def _children(value: Any) -> Iterator[Node]:
     """The expressions directly below a node of the syntax tree."""
     for child in value.values() if isinstance(value, dict) else value:
         if isinstance(child, dict) and "class" in child:
@@ -268,24 +319,24 @@ def _children(value: Any) -> Iterator[dict[str, Any]]:
             yield from _children(child)
 
 
-def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _nodes(node: Node) -> Iterator[Node]:
     yield node
     for child in _children(node):
         yield from _nodes(child)
 
 
-def _is_comparison(node: dict[str, Any]) -> bool:
+def _is_comparison(node: Node) -> bool:
     return bool(node["type"].startswith("COMPARE_"))
 
 
-def _operands(node: dict[str, Any]) -> list[dict[str, Any]]:
+def _operands(node: Node) -> list[Node]:
     """The expressions that AND, OR and NOT join, or the whole if there are none of those."""
     if node["class"] == "CONJUNCTION" or node["type"] == "OPERATOR_NOT":
         return [operand for child in _children(node) for operand in _operands(child)]
     return [node]
 
 
-def _columns(node: dict[str, Any]) -> set[str]:
+def _columns(node: Node) -> set[str]:
     if node["class"] == "COLUMN_REF":
         return {node["column_names"][0]}
     if node["class"] == "LAMBDA" and node["syntax_type"] == "LAMBDA_KEYWORD":

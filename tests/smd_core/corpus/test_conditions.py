@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from smd_core.errors import InputError, UsageError
-from smd_core.query.condition import check, columns_of, matching, reasons
+from smd_core.query.condition import check, columns_of, ids_to_remove, matching, reasons
 from smd_core.query.database import open_database
 
 COLUMNS = ["id", "start", "end", "label", "snr", "text"]
@@ -159,3 +159,38 @@ def test_the_database_reaches_only_its_manifest(tmp_path):
         for query in (f"FROM read_text('{tmp_path}/notes.txt')", "SET enable_external_access = 1"):
             with pytest.raises(duckdb.Error, match=r"disabled|locked"):
                 list(database.rows(query))
+
+
+PEOPLE = [{"speaker": "Ann Lee", "n": 1}, {"speaker": "Zoë", "n": 2}, {"language": "en", "n": 3}]
+
+
+@pytest.mark.parametrize(
+    ("condition", "meant"),
+    [
+        ("speaker != 'ann lee'", "Ann Lee"),
+        ("'Ann Le' <> speaker AND n > 0", "Ann Lee"),
+        ("speaker NOT IN ('Ann Lee', 'Zoe')", "Zoë"),
+        ("NOT speaker IN ['Ann Lee ']", "Ann Lee"),
+        ("speaker IS DISTINCT FROM 'Ann Eel'", "Ann Lee"),
+        ("speaker NOT LIKE 'ann%'", "Ann Lee"),
+        ("lower(speaker) != 'Ann Lee'", "ann lee"),
+        ("language != 'EN'", "en"),
+    ],
+)
+def test_a_removal_with_a_misspelt_word_is_refused(tmp_path, condition, meant):
+    with pytest.raises(UsageError, match=f"did you mean '{meant}'"):
+        ids_to_remove(manifest(tmp_path, PEOPLE), condition)
+
+
+@pytest.mark.parametrize(
+    ("condition", "ids"),
+    [
+        ("speaker != 'Ann Lee'", "1"),
+        ("speaker IN ('Zoë', 'Bob') OR language IN ('es', 'en')", "12"),
+        ("speaker < 'Zoe' AND n = '1'", "0"),
+        ("speaker ILIKE 'ann%' OR speaker LIKE 'Z%'", "01"),
+        ("len(list_filter([speaker], lambda s: s = 'Zoë')) > 0", "1"),
+    ],
+)
+def test_a_removal_without_a_slip_matches(tmp_path, condition, ids):
+    assert "".join(id for _, id in ids_to_remove(manifest(tmp_path, PEOPLE), condition)) == ids
