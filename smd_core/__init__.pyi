@@ -1,3 +1,5 @@
+from . import compiler as compiler
+from .alignment.hearing import Aligner as Aligner
 from .api import Features as Features
 from .api import Listener as Listener
 from .api import extract_features as extract_features

@@ -12,7 +12,7 @@ hookimpl = pluggy.HookimplMarker("smd")
 
 KINDS = (
     "reader", "feature", "selector", "classifier", "smoother", "writer", "measure", "diarizer",
-    "step",
+    "aligner", "step",
 )  # fmt: skip
 
 
@@ -54,6 +54,11 @@ def smd_measures() -> Functions:
 @hookspec
 def smd_diarizers() -> Functions:
     """Functions from a recording and its labels to turns: spans whose label names a speaker."""
+
+
+@hookspec
+def smd_aligners() -> Functions:
+    """Classes that hear the letters of speech. Each makes an `Aligner`."""
 
 
 @hookspec

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from smd_core.alignment.hearing import Ear
 from smd_core.api import extract_features, segment, taped
 from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.source import as_source, open_audio
@@ -293,6 +294,18 @@ def _check_diarizer(trial: _Trial) -> None:
             raise SmdError(f"on {case}: {error}") from error
 
 
+def _check_aligner(trial: _Trial) -> None:
+    ear = Ear(_step(trial), trial.registry)  # which itself refuses rows of a wrong shape or sum
+    sound = bursts_then_chord(5, 16000)
+    first, second = (ear.hear_samples(sound, 16000) for _ in range(2))
+    _require(np.array_equal(first, second), "the same audio gave other rows")
+    for case, samples in {"silence": 0 * sound, "0.1 s of audio": sound[:1600]}.items():
+        try:
+            ear.hear_samples(samples, 16000)
+        except SmdError as error:
+            raise SmdError(f"on {case}: {error}") from error
+
+
 _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "reader": _check_reader,
     "feature": _check_feature,
@@ -302,4 +315,5 @@ _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "writer": _check_writer,
     "measure": _check_measure,
     "diarizer": _check_diarizer,
+    "aligner": _check_aligner,
 }

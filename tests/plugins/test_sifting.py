@@ -2,13 +2,13 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline
 
-from smd_plugins.features.emd import methods, sift
+import smd_core as smd
+from smd_plugins.features.emd import methods
 from smd_plugins.features.emd.sift import emd
 
 
@@ -121,7 +121,7 @@ def test_every_method_parts_two_tones_the_same_way_twice(method):
 def test_compiling_is_announced_and_cached_where_the_install_cannot_be_written(tmp_path):
     package = tmp_path / "installed"
     package.mkdir()
-    shutil.copy(Path(sift.__file__).with_name("compiler.py"), package)
+    shutil.copy(smd.compiler.__file__, package)
     (package / "__pycache__").touch()  # unlike permissions, this stops root too
     (package / "small.py").write_text(
         "from .compiler import kernel\n"
@@ -136,6 +136,6 @@ def test_compiling_is_announced_and_cached_where_the_install_cannot_be_written(t
         options = {"capture_output": True, "text": True, "check": True}
         return subprocess.run(command, cwd=tmp_path, env=environment, **options).stderr
 
-    assert messages(tmp_path / "cache").count("compiling the EMD kernel") == 1
+    assert messages(tmp_path / "cache").count("compiling a kernel") == 1
     assert messages(tmp_path / "cache") == ""
     assert "NUMBA_CACHE_DIR" in messages(package / "small.py")

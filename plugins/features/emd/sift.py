@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from .compiler import kernel, step
+import smd_core as smd
 
 Doubles = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -31,7 +31,7 @@ def emd(signal: Doubles, imfs: int, sifts: int | None = None) -> tuple[Doubles, 
     return modes, residual, counts
 
 
-@step
+@smd.compiler.step
 def _find_extrema(signal: Doubles, kinds: NDArray[np.uint8], knots: Integers) -> tuple[int, int]:
     """Put the maxima's positions in `knots[0, ADDED:]` and the minima's below; count them."""
     before, here, after, inner = signal[:-2], signal[1:-1], signal[2:], kinds[1:]
@@ -53,7 +53,7 @@ def _find_extrema(signal: Doubles, kinds: NDArray[np.uint8], knots: Integers) ->
     return highs, lows
 
 
-@step
+@smd.compiler.step
 def _continue_wave(
     signal: Doubles, end: int, slots: tuple[int, int], knots: Integers, heights: Doubles
 ) -> None:
@@ -71,7 +71,7 @@ def _continue_wave(
             heights[side, slot] = level - amplitude if side else level + amplitude
 
 
-@step
+@smd.compiler.step
 def _curvatures(knots: Integers, heights: Doubles, curvatures: Doubles, factors: Doubles) -> None:
     """A sixth of the not-a-knot spline's second derivative at each inner knot."""
     last = len(knots) - 2
@@ -95,7 +95,7 @@ def _curvatures(knots: Integers, heights: Doubles, curvatures: Doubles, factors:
         curvatures[uint64(i)] = solved
 
 
-@step
+@smd.compiler.step
 def _draw_spline(knots: Integers, heights: Doubles, curvatures: Doubles, envelope: Doubles) -> None:
     """Evaluate the spline. `envelope` ends in `RUN` spare samples."""
     length = len(envelope) - RUN
@@ -121,7 +121,7 @@ def _draw_spline(knots: Integers, heights: Doubles, curvatures: Doubles, envelop
                 envelope[uint64(start + j)] = a + t * (b + t * (c + t * d))
 
 
-@step
+@smd.compiler.step
 def _draw_envelopes(
     signal: Doubles,
     kinds: NDArray[np.uint8],
@@ -154,7 +154,7 @@ def _draw_envelopes(
     return True
 
 
-@step
+@smd.compiler.step
 def _subtract_mean(mode: Doubles, envelopes: Doubles) -> bool:
     """One sift. Returns whether it changed little."""
     upper, lower = envelopes[0], envelopes[1]
@@ -167,7 +167,7 @@ def _subtract_mean(mode: Doubles, envelopes: Doubles) -> bool:
     return removed < TOLERANCE * energy
 
 
-@kernel("void(float64[::1], int64, float64[:, ::1], int64[::1])")
+@smd.compiler.kernel("void(float64[::1], int64, float64[:, ::1], int64[::1])")
 def _decompose(residual: Doubles, sifts: int, modes: Doubles, counts: Integers) -> None:
     length = len(residual)
     kinds = np.zeros((length // RUN + 1) * RUN, np.uint8)

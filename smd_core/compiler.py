@@ -45,7 +45,7 @@ def kernel(signature: str) -> Callable[[Function], Function]:
 
 class _Notice(event.Listener):
     def __init__(self, remark: str) -> None:
-        self.text = f"smd: compiling the EMD kernel; {remark}\n"
+        self.text = f"smd: compiling a kernel; {remark}\n"
 
     def on_start(self, _: object) -> None:
         sys.stderr.write(self.text)
