@@ -1,1 +1,1 @@
-"""The page on which a person listens to spans and corrects them."""
+"""The pages on which a person hears and corrects a recording's spans or a corpus's clips."""

@@ -42,7 +42,7 @@ class Preview:
             self._held, self._length = [held], len(held)
 
     def finish(self) -> list[Path]:
-        """The pieces in order. Each is named by a hash, so a page cannot play another's audio."""
+        """The pieces in order."""
         if self._length:
             self._start(np.concatenate(self._held))
         return [piece.result() for piece in self._pieces]
@@ -50,12 +50,15 @@ class Preview:
     def _start(self, samples: Floats) -> None:
         if len(self._pieces) >= MOST_WAITING:
             self._pieces[-MOST_WAITING].result()
-        self._pieces.append(self._pool.submit(self._encode, samples, len(self._pieces)))
+        piece = self._folder, self._encoding, samples, RATE, str(len(self._pieces))
+        self._pieces.append(self._pool.submit(write_piece, *piece))
 
-    def _encode(self, samples: Floats, index: int) -> Path:
-        digest = hashlib.sha256(b"%d " % index)
-        digest.update(samples.data)
-        path = self._folder / f"smd-{digest.hexdigest()[:20]}"
-        with self._encoding.write(path, RATE, 1, None) as write:
-            write(samples[:, np.newaxis])
-        return path
+
+def write_piece(folder: Path, encoding: AudioFormat, samples: Floats, rate: int, key: str) -> Path:
+    """Encode mono samples. The file is named by a hash, so a page cannot play another's audio."""
+    digest = hashlib.sha256(f"{key} ".encode())
+    digest.update(samples.data)
+    path = folder / f"smd-{digest.hexdigest()[:20]}"
+    with encoding.write(path, rate, 1, None) as write:
+        write(samples[:, np.newaxis])
+    return path

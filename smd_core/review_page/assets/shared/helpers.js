@@ -1,6 +1,7 @@
 // What the other scripts share. Users' text enters the page only as text nodes.
 
 const byId = (id) => document.getElementById(id);
+const DATA = JSON.parse(byId("data").textContent);
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 const percent = (share) => `${Math.round(100 * share)}%`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -47,6 +48,33 @@ function showProblem(topic, text) {
   problems.set(topic, text);
   const all = [...problems.values()].filter(Boolean).join(" ");
   Object.assign(byId("problem"), { textContent: all, hidden: !all });
+}
+
+/** What the browser has kept under a key, if anything. */
+function stored(key) {
+  try {
+    return JSON.parse(localStorage.getItem(key));
+  } catch {
+    return null; // Storage is turned off; `store` says so at the first edit.
+  }
+}
+
+/** Keep a value in the browser, or forget it if it is undefined. Returns whether that worked. */
+function store(key, value) {
+  try {
+    if (value === undefined) localStorage.removeItem(key);
+    else localStorage.setItem(key, JSON.stringify(value));
+    return true;
+  } catch {
+    const advice = "Save before you close this page.";
+    showProblem("storage", `The browser's storage is full or turned off. ${advice}`);
+    return false;
+  }
+}
+
+function download(name, text, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
 function fromBase64(text) {

@@ -4,8 +4,8 @@ class Preview {
   static KEPT = 4;
 
   /** Piece i starts at i * `seconds`, and runs `overlap` seconds into the next. */
-  constructor({ pieces, seconds, overlap, folder }) {
-    Object.assign(this, { pieces, seconds, overlap, folder });
+  constructor({ pieces, seconds, overlap }) {
+    Object.assign(this, { pieces, seconds, overlap });
     this.decoded = new Map();
     this.decoder = new OfflineAudioContext(1, 1, 48000);
   }
@@ -31,21 +31,6 @@ class Preview {
   }
 
   async #decode(name) {
-    const encoded = byId(name)?.textContent ?? (await this.#readBeside(name));
-    return this.decoder.decodeAudioData(fromBase64(encoded));
-  }
-
-  // A page opened from disk may not fetch files, but it may run a script that carries one.
-  #readBeside(name) {
-    return new Promise((resolve, reject) => {
-      const script = document.createElement("script");
-      script.src = `./${encodeURIComponent(this.folder)}/${name}.js`;
-      script.onload = script.onerror = () => {
-        script.remove();
-        if (script.audio) resolve(script.audio);
-        else reject(new Error(`keep the folder “${this.folder}” beside this page`));
-      };
-      document.head.append(script);
-    });
+    return this.decoder.decodeAudioData(await pieceBytes(name));
   }
 }

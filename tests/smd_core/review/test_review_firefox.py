@@ -158,3 +158,20 @@ def test_the_browser_keeps_the_name_that_the_page_gives(firefox, downloads, awkw
         (downloads / file_name).unlink(missing_ok=True)
         firefox.run(f"review.fileName = {json.dumps(file_name)}")
         firefox.save(downloads / file_name)
+
+
+def test_a_corpus_is_heard_judged_and_saved(firefox, listed, downloads, tmp_path):
+    first, second, _ = smd.review(listed([{"text": "one"}] * 3), tmp_path / "page.html")
+    firefox.send("Navigate", url=(tmp_path / "page.html").as_uri())
+    firefox.press(" ")
+    wait_until(lambda: firefox.run("review.player.progress > 0.9"), "the clip's end")
+    firefox.press("xe!" + ENTER)
+    firefox.send("Refresh")
+    firefox.wait_for("heard", "2 of 3")
+    assert not firefox.run("byId('problem').textContent")
+    firefox.save(downloads / "corpus.review.jsonl")
+    rows = map(json.loads, (downloads / "corpus.review.jsonl").read_text().splitlines())
+    assert {row.pop("id"): row for row in rows} == {
+        first.id: {"rejected": True},
+        second.id: {"rejected": False, "text": "one!"},
+    }

@@ -59,16 +59,13 @@ function attachCommands(review) {
 
   function commandFor(event) {
     const key = keyName(event);
-    // Many keyboards type brackets with AltGr, which Windows reports as Ctrl+Alt, or with Option.
-    if (event.altKey) return "[]".includes(event.key) && keys[event.key];
+    if (event.altKey) return isBracket(event) && keys[event.key];
     const control = event.ctrlKey || event.metaKey;
     if (key === "escape") return leaveFocus;
     if (control && key === "s") return buttons.save;
     if (event.target.matches("input")) return;
     if (control) return { z: event.shiftKey ? buttons.redo : buttons.undo, y: buttons.redo }[key];
-    // Space and Enter press the button that has the focus, but only once.
-    if (event.target.matches("button") && [" ", "enter"].includes(key) && !event.repeat) return;
-    return keys[key];
+    return !pressesButton(event) && keys[key];
   }
 
   /** Give the selected span the label that is being typed, if any. */
@@ -92,13 +89,7 @@ function attachCommands(review) {
     if (!pointer.pressed && (!event.repeat || repeating.has(command))) command();
   });
 
-  for (const [id, command] of Object.entries(buttons)) byId(id).onclick = command;
-  // After a click on a button nothing has the focus, so that every key is a shortcut.
-  addEventListener("mousedown", (event) => {
-    if (!event.target.closest("button")) return;
-    event.preventDefault();
-    document.activeElement.blur();
-  });
+  attachButtons(buttons);
 
   // A typed label is applied before anything else can happen to its span, unless another is chosen.
   const beforeClick = ({ target }) => {

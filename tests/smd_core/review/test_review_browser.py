@@ -21,10 +21,6 @@ from smd_core.review_page import page_files
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
 expect = playwright.expect
 
-QUIET = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-]  # fmt: skip
 RATE = 16000
 SPANS = [
     Span(0, 4, "speech", 0.9),
@@ -54,33 +50,9 @@ window.heard = async (seconds) => {
 """
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a page in a new tab of one profile. No page may fail, or leave the disk."""
-    profile = browser.new_context(viewport={"width": 1280, "height": 760}, offline=True)
+@pytest.fixture(autouse=True)
+def listening(profile):
     profile.add_init_script(LISTEN)
-    problems = []
-    profile.on("weberror", lambda error: problems.append(error.error))
-    profile.on("request", lambda r: r.url.startswith("file:") or problems.append(r.url))
-
-    def open_tab(path):
-        tab = profile.new_page()
-        tab.goto(path.as_uri())
-        expect(tab.get_by_role("option").first).to_be_visible()
-        return tab
-
-    yield open_tab
-    profile.close()
-    assert not problems
 
 
 def noise(seconds, seed=0):

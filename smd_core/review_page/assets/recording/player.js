@@ -1,8 +1,5 @@
 // Plays a stretch of the preview, scheduling its pieces back to back on the audio clock.
 
-const showAudioProblem = (error) =>
-  showProblem("audio", error && `Cannot play the audio: ${error.message}.`);
-
 class Player {
   static LEAD = 0.03;
 

@@ -31,14 +31,8 @@ class Draft {
 
   keep() {
     const { done, undone } = this.spans;
-    try {
-      localStorage.setItem(this.key, JSON.stringify({ done, undone, saved: this.saved }));
-      this.kept = true;
-    } catch {
-      this.kept = false;
-    }
-    const full = "The browser's storage is full or turned off. Save before you close this page.";
-    showProblem("storage", !this.kept && full);
+    this.kept = store(this.key, { done, undone, saved: this.saved });
+    if (this.kept) showProblem("storage");
   }
 
   #corrections() {
@@ -48,14 +42,9 @@ class Draft {
   }
 
   #load() {
-    let stored;
-    try {
-      stored = JSON.parse(localStorage.getItem(this.key));
-    } catch {
-      // Storage is turned off; `keep` says so at the first edit.
-    }
-    if (!stored) return;
-    this.spans.restore(stored);
-    this.saved = stored.saved;
+    const draft = stored(this.key);
+    if (!draft) return;
+    this.spans.restore(draft);
+    this.saved = draft.saved;
   }
 }

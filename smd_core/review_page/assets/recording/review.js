@@ -161,8 +161,7 @@ class Review {
   }
 
   save() {
-    const href = URL.createObjectURL(new Blob([this.spans.labelFile()], { type: "text/plain" }));
-    Object.assign(document.createElement("a"), { href, download: this.fileName }).click();
+    download(this.fileName, this.spans.labelFile(), "text/plain");
     this.draft.markSaved();
     byId("status").textContent = `Downloaded ${this.fileName}`;
   }
@@ -253,4 +252,4 @@ class Review {
   }
 }
 
-const review = new Review(JSON.parse(byId("recording").textContent));
+const review = new Review(DATA);
