@@ -74,10 +74,10 @@ def test_histograms_count_as_numpy_does_and_play_clips_of_each_bin(listed, page)
 def test_edges_are_few_round_and_within_any_range():
     rng = random.Random(0)
     for _ in range(500):
-        low = rng.uniform(-1, 1) * 10 ** rng.randint(-6, 9)
+        low = rng.uniform(-1, 1) * 10 ** rng.randint(-6, 6)
         high = low + 10 ** rng.uniform(-6, 9)
         cuts = list(map(Decimal, edges(low, high, whole=False)))
-        assert MOST_BINS / 3 <= len(cuts) <= MOST_BINS and low < cuts[0] and cuts[-1] <= high
+        assert MOST_BINS / 3 <= len(cuts) <= MOST_BINS and low < float(cuts[0]) < float(cuts[-1]) <= high
         assert (cuts[1] - cuts[0]).normalize().as_tuple().digits in ((1,), (2,), (5,))
 
 

@@ -7,7 +7,11 @@ function wilson(good, heard, all = Infinity) {
   const drawn = all === Infinity ? heard : (heard * (all - 1)) / (all - heard);
   const k = 1.959964 ** 2 / drawn;
   const [centre, half] = [share + k / 2, Math.sqrt(k * share * (1 - share) + k ** 2 / 4)];
-  return { share, low: Math.max((centre - half) / (1 + k), 0), high: Math.min((centre + half) / (1 + k), 1) };
+  return {
+    share,
+    low: Math.max((centre - half) / (1 + k), 0),
+    high: Math.min((centre + half) / (1 + k), 1),
+  };
 }
 
 /** Rounded outwards, so that a small doubt does not read as none. */
@@ -53,7 +57,8 @@ class Estimate {
     if (found) {
       const isExact = found.low === found.high;
       byId("interval").textContent = isExact ? "of all" : `${between(found)}, with 95% confidence`;
-      for (const name in found) byId("range").style.setProperty(`--${name}`, `${100 * found[name]}%`);
+      for (const name in found)
+        byId("range").style.setProperty(`--${name}`, `${100 * found[name]}%`);
     }
     byId("basis").textContent = this.#basis(heard);
   }

@@ -62,7 +62,10 @@ class Histogram {
     });
     const { low, high } = thresholds.of(this);
     this.rule.textContent = [low && `≥ ${low}`, high && `< ${high}`].filter(Boolean).join(" and ");
-    for (const [side, sign, key] of [["low", "≥", "["], ["high", "<", "]"]]) {
+    for (const [side, sign, key] of [
+      ["low", "≥", "["],
+      ["high", "<", "]"],
+    ]) {
       const [button, edge] = [this.limits[side], this.edgeOf(picked, side)];
       button.replaceChildren(`Keep ${sign} ${edge ?? "…"}`, element("kbd", "", key));
       button.disabled = !edge;

@@ -30,7 +30,8 @@ function makeLists(clips, histograms) {
     const entries = filled.flatMap((group) => group.clips.map((clip) => ({ clip, group })));
     return { tab, name, groups: filled, entries, at: 0, ...more };
   };
-  const ofAll = (shown, all) => (all > shown.length ? `${shown.length} of ${all.toLocaleString("en")}` : all);
+  const ofAll = (shown, all) =>
+    all > shown.length ? `${shown.length} of ${all.toLocaleString("en")}` : all;
   const speakers = DATA.speakers.map(({ name, ids, seconds, recordings }) => ({
     title: name,
     note: `${duration(seconds)}, ${counted(recordings, "recording")}`,
@@ -95,13 +96,17 @@ class ListBox {
       for (const _ of group.clips) {
         const index = this.#rows.length;
         const onclick = () => review.visit(list, index);
-        this.#rows.push(box.appendChild(Object.assign(element("div", ""), { role: "option", onclick })));
+        this.#rows.push(
+          box.appendChild(Object.assign(element("div", ""), { role: "option", onclick })),
+        );
       }
       return box;
     });
     byId("groups").className = list.beside ? "beside" : "";
     byId("groups").replaceChildren(...groups);
-    byId("tabs").replaceChildren(...[...review.tabs].sort().map(([key, one]) => this.#tab(key, one)));
+    byId("tabs").replaceChildren(
+      ...[...review.tabs].sort().map(([key, one]) => this.#tab(key, one)),
+    );
   }
 
   #tab(key, list) {

@@ -46,7 +46,9 @@ class Player {
     if (clip === this.#clip && this.samples) return;
     this.#clip = clip;
     this.samples = undefined;
-    this.#loaded = this.#read(clip).catch((error) => clip === this.#clip && showAudioProblem(error));
+    this.#loaded = this.#read(clip).catch(
+      (error) => clip === this.#clip && showAudioProblem(error),
+    );
   }
 
   /** Play from a share of the clip's length, or else from where it was paused. */

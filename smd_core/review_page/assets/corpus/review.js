@@ -11,11 +11,17 @@ class Review {
     this.verdicts = new Verdicts(DATA.identity, DATA.verdicts, () => this.#followOtherTab());
     this.histograms = DATA.histograms.map((one) => new Histogram(one, DATA.rows));
     this.thresholds = new Thresholds(this.histograms);
-    this.estimate = new Estimate(DATA.sample.map((id) => clips.get(id)), this.verdicts);
+    this.estimate = new Estimate(
+      DATA.sample.map((id) => clips.get(id)),
+      this.verdicts,
+    );
     this.lists = makeLists(clips, this.histograms);
     // The list that each tab shows. The measures share one tab.
     this.tabs = new Map([...this.lists].reverse().map((list) => [list.tab, list]));
-    this.player = new Player(() => this.stage.drawPlayer(), () => this.#ended());
+    this.player = new Player(
+      () => this.stage.drawPlayer(),
+      () => this.#ended(),
+    );
     this.stage = new Stage(this);
     this.listBox = new ListBox(this);
     attachCommands(this);
@@ -27,7 +33,11 @@ class Review {
     if (DATA.rejected) facts.push(`${DATA.rejected.toLocaleString("en")} rejected before`);
     byId("summary").textContent = facts.join(" · ");
     for (const list of this.lists.filter(({ histogram }) => histogram)) {
-      const onPick = (bin) => this.hearGroup(list, list.groups.find((group) => group.bin === bin));
+      const onPick = (bin) =>
+        this.hearGroup(
+          list,
+          list.groups.find((group) => group.bin === bin),
+        );
       byId("histograms").append(list.histogram.build(onPick, (side) => this.limit(side)));
     }
     this.#select(this.lists[0], this.#firstUnheard(this.lists[0]));
@@ -54,7 +64,10 @@ class Review {
   /** Play a group's clips one after another, until the listener does anything else. */
   hearGroup(list, group) {
     if (!group) return;
-    this.visit(list, list.entries.findIndex((entry) => entry.group === group));
+    this.visit(
+      list,
+      list.entries.findIndex((entry) => entry.group === group),
+    );
     this.#playsThrough = true;
   }
 
@@ -134,7 +147,10 @@ class Review {
   }
 
   #firstUnheard(list) {
-    return Math.max(list.entries.findIndex(({ clip }) => !this.verdicts.has(clip)), 0);
+    return Math.max(
+      list.entries.findIndex(({ clip }) => !this.verdicts.has(clip)),
+      0,
+    );
   }
 
   #select(list, index) {
@@ -174,11 +190,17 @@ class Review {
     this.estimate.draw();
     thresholds.draw(this.estimate);
     for (const histogram of this.histograms) {
-      histogram.draw(histogram === list.histogram ? this.group.bin : undefined, thresholds, verdicts);
+      histogram.draw(
+        histogram === list.histogram ? this.group.bin : undefined,
+        thresholds,
+        verdicts,
+      );
     }
     if (list.histogram) keepInSight(list.histogram.figure, byId("histograms"));
     byId("undo").disabled = !verdicts.canUndo;
-    byId("status").textContent = verdicts.unsaved ? counted(verdicts.unsaved, "unsaved verdict") : "";
+    byId("status").textContent = verdicts.unsaved
+      ? counted(verdicts.unsaved, "unsaved verdict")
+      : "";
   }
 }
 

@@ -30,7 +30,9 @@ class Stage {
 
   /** The text that was typed, if it differs from that which was shown. */
   get typed() {
-    return this.text.value === this.shown ? undefined : this.text.value.replace(/\s*\n\s*/g, " ").trim();
+    return this.text.value === this.shown
+      ? undefined
+      : this.text.value.replace(/\s*\n\s*/g, " ").trim();
   }
 
   draw() {
@@ -64,7 +66,8 @@ class Stage {
 
   #drawHint() {
     let hint = "";
-    if (this.review.clip.duration > DATA.longest) hint = `The page has its first ${DATA.longest} s.`;
+    if (this.review.clip.duration > DATA.longest)
+      hint = `The page has its first ${DATA.longest} s.`;
     if (!this.player.hasPlayed) hint = "Press Space to begin";
     if (this.isMending) hint = "Enter accepts, Tab replays, Esc cancels";
     byId("hint").textContent = hint;
@@ -72,20 +75,22 @@ class Stage {
 
   #drawPlayhead() {
     const x = clamp(this.player.progress, 0, 1) * (byId("wave").clientWidth - 2) + 1;
-    byId("wave").lastChild.style.transform = `translateX(${x}px)`;
+    byId("wave").lastElementChild.style.transform = `translateX(${x}px)`;
     cancelAnimationFrame(this.#frame);
     if (this.player.playing) this.#frame = requestAnimationFrame(() => this.#drawPlayhead());
   }
 
   /** Heights are square roots of peaks, so that quiet clips and noise between words show. */
   #drawWave() {
-    const { context, width, height } = freshContext(byId("wave").firstChild);
+    const { context, width, height } = freshContext(byId("wave").firstElementChild);
     const { samples } = this.player;
     context.fillStyle = themeColour("accent");
     context.globalAlpha = 0.75;
     for (let x = 0; samples && x < width; x += 3) {
       const [from, to] = [x, x + 3].map((edge) => Math.floor((edge / width) * samples.length));
-      const peak = samples.subarray(from, to).reduce((most, one) => Math.max(most, Math.abs(one)), 0);
+      const peak = samples
+        .subarray(from, to)
+        .reduce((most, one) => Math.max(most, Math.abs(one)), 0);
       const size = Math.max(Math.sqrt(peak) * height, 1);
       context.fillRect(x, (height - size) / 2, 2, size);
     }

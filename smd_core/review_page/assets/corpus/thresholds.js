@@ -57,7 +57,10 @@ class Thresholds {
     const kept = DATA.points.filter(([, ...bins]) => bins.every((bin, n) => allowed[n][bin]));
     const scale = DATA.clips / DATA.points.length;
     const seconds = scale * kept.reduce((sum, [duration]) => sum + duration, 0);
-    const amount = scale > 1 ? `about ${percent(kept.length / DATA.points.length)} of the clips` : counted(kept.length, "clip");
+    const amount =
+      scale > 1
+        ? `about ${percent(kept.length / DATA.points.length)} of the clips`
+        : counted(kept.length, "clip");
     let text = `Keeps ${amount}, ${duration(seconds)}.`;
     const passes = (clip) => histograms.every((one, n) => allowed[n][one.binOf(clip)]);
     const heard = estimate.heard.filter(passes);

@@ -76,7 +76,7 @@ class Verdicts {
     return lines.sort().join("");
   }
 
-  /** A verdict that was saved before the corpus took others is the corpus's to keep from then on. */
+  /** A verdict that was saved before the corpus took others is no longer this page's to keep. */
   #load(key, value) {
     if (!key?.startsWith(this.prefix)) return false;
     const [id, verdict] = [key.slice(this.prefix.length), JSON.parse(value)];

@@ -114,9 +114,10 @@ class Trace {
   #drawGrip(time) {
     const { context } = this;
     const { width, height } = Trace.GRIP;
+    const [left, top] = [Math.round(this.x(time)) - width / 2, this.middle - height / 2];
     context.fillStyle = themeColour("card");
     context.beginPath();
-    context.roundRect(Math.round(this.x(time)) - width / 2, this.middle - height / 2, width, height, 4);
+    context.roundRect(left, top, width, height, 4);
     context.fill();
     context.stroke();
   }

@@ -20,7 +20,7 @@ const isBracket = (event) => "[]".includes(event.key);
 const pressesButton = ({ target, key, repeat }) =>
   target.matches("button") && [" ", "Enter"].includes(key) && !repeat;
 
-/** Give buttons their commands, by id. A click leaves nothing focused, so every key is a shortcut. */
+/** Give buttons their commands, by id. A click focuses nothing, so every key is a shortcut. */
 function attachButtons(commands) {
   for (const [id, command] of Object.entries(commands)) byId(id).onclick = command;
   addEventListener("mousedown", (event) => {
