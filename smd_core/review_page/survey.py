@@ -72,7 +72,9 @@ def _load(database: Database, condition: Condition) -> dict[str, Shape]:
     )
     values = ", ".join(f"{identifier(name)}::DOUBLE AS m{n}" for n, name in enumerate(measures))
     # Verdicts that the corpus has stand, unless the condition asks for clips by them.
-    verdict = "NULL" if "rejected" in condition.columns else "TRY_CAST(rejected AS BOOLEAN)"
+    verdict = (
+        "NULL" if "rejected" in condition.columns else "TRY_CAST(rejected::VARCHAR AS BOOLEAN)"
+    )
     database.all(
         f"CREATE TABLE everything AS SELECT id, hash(id) AS draw, duration, recording, speaker, "
         f"repeat_of::VARCHAR AS repeat_of, rejected::VARCHAR AS verdict, {values}, "

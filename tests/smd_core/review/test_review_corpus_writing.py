@@ -77,7 +77,10 @@ def test_edges_are_few_round_and_within_any_range():
         low = rng.uniform(-1, 1) * 10 ** rng.randint(-6, 6)
         high = low + 10 ** rng.uniform(-6, 9)
         cuts = list(map(Decimal, edges(low, high, whole=False)))
-        assert MOST_BINS / 3 <= len(cuts) <= MOST_BINS and low < float(cuts[0]) < float(cuts[-1]) <= high
+        assert (
+            MOST_BINS / 3 <= len(cuts) <= MOST_BINS
+            and low < float(cuts[0]) < float(cuts[-1]) <= high
+        )
         assert (cuts[1] - cuts[0]).normalize().as_tuple().digits in ((1,), (2,), (5,))
 
 

@@ -61,7 +61,8 @@ class Histogram {
       bar.style.setProperty("--share", percent(good.length / (given.length || 1)));
     });
     const { low, high } = thresholds.of(this);
-    this.rule.textContent = [low && `≥ ${low}`, high && `< ${high}`].filter(Boolean).join(" and ");
+    const rules = [low && `≥ ${low}`, high && `< ${high}`];
+    this.rule.textContent = rules.filter(Boolean).join(" and ");
     for (const [side, sign, key] of [
       ["low", "≥", "["],
       ["high", "<", "]"],
@@ -78,7 +79,7 @@ class Histogram {
     return bin === this.missing ? undefined : this.edges[side === "low" ? bin - 1 : bin];
   }
 
-  /** Whether a bin's lower edge is written under it: about one in `every`, at round numbers. */
+  /** Whether a bin's lower edge is written under it: about one in `every`. */
   #isRound(bin, every) {
     const { edges, bins, missing } = this;
     if (bin < 1 || (bins[missing].clips && bin > missing - 2 && edges.length > 6)) return false;

@@ -2,6 +2,7 @@
 
 class Player {
   static LEAD = 0.03;
+  static SOON = 2; // seconds
 
   #context;
   #run;
@@ -57,6 +58,8 @@ class Player {
   }
 
   async #schedule(run) {
+    // A piece that is needed at once is decoded first, or a busy computer would leave a gap.
+    await this.preview.buffer(this.preview.indexAt(Math.min(run.from + Player.SOON, run.to)));
     let [time, ended] = [run.from, undefined];
     for (let index = this.preview.indexAt(time); time < run.to; index++) {
       const buffer = await this.preview.buffer(index);
