@@ -1,12 +1,12 @@
 """A whole local copy of what is at a URL."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from smd_core.errors import InputError
+from smd_core.files import digest_of
 from smd_core.remote.attempts import retried
 from smd_core.remote.server import server_of
 from smd_core.remote.url import Url
@@ -56,12 +56,7 @@ def _download_whole(url: Url, file: Path, version: int) -> None:
         raise ConnectionError("the download was cut short")
     if (has_end or after.size) and after.version == version:
         return
-    first = _digest(file)
+    first = digest_of(file)
     server.download(url, file)
-    if _digest(file) != first:
+    if digest_of(file) != first:
         raise ConnectionError("its downloads differ, so it is changing or the connection drops")
-
-
-def _digest(file: Path) -> bytes:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").digest()

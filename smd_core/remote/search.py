@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from smd_core.errors import InputError
 from smd_core.files import is_hidden
 from smd_core.remote.attempts import NotFoundError, UnreachableError, retried
+from smd_core.remote.file_systems import BUCKETS
 from smd_core.remote.server import server_of
 from smd_core.remote.status import FOLDER, Listed, Status
 from smd_core.remote.url import Url
@@ -101,7 +102,7 @@ class _Search:
             raise
         if status.is_folder:
             return self._searched(url, [], url)
-        if not status.size:  # an empty object may only mark a folder
+        if not status.size and url.scheme in BUCKETS:  # an empty object may only mark a folder
             with suppress(NotFoundError):
                 return self._searched(url, [], url)
         return [Listed("", url, status)]
