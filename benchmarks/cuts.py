@@ -17,7 +17,8 @@ from accuracy import table
 
 import smd_core as smd
 from smd_core.api import taped
-from smd_core.cutting.plan import Rules, plan
+from smd_core.cutting.plan import plan
+from smd_core.pipeline.clip_options import ClipOptions
 
 LIMITS = {"labels": ("speech",), "min_duration": 3, "max_duration": 15}
 FIGURES = ("sentences", "read", "loose", "length", "kept")
@@ -40,7 +41,7 @@ def scores(shared: Path, corpus: Path) -> None:
 def cost(recording: Path) -> None:
     with taped(recording, smd.load()) as (timeline, tape):
         started = time.process_time()
-        plan(timeline, Rules(pad=0.1, trim=True, **LIMITS), tape)
+        plan(timeline, ClipOptions(pad=0.1, **LIMITS), tape)
         seconds = (time.process_time() - started) * 3600 / timeline.duration
     print(f"\nChoosing the cuts takes {seconds:.1f} CPU seconds for an hour of talk.")
 

@@ -24,28 +24,31 @@ def fill(clips: int) -> None:
     """Add made-up recordings to the corpus. It runs in a process of its own, to keep this small."""
     from dataclasses import replace
 
-    from smd_core.batch.ledger import Entry, Place
-    from smd_core.corpus.store import Holding, Store, key_of
+    from smd_core.batch.ledger import Place
+    from smd_core.clips import ids
+    from smd_core.corpus.additions import Additions
+    from smd_core.corpus.store import Store
     from smd_core.files import digest_of
 
     store = Store(Path("corpus").resolve())
-    real = store.read(store.entries()[0])
+    real = store.records()[0]
+    cut = store.cuts(real)[0]
     for number in range(-(-clips // CLIPS_EACH)):
         source = Path(f"in/show{number}.mp3").resolve()
         source.write_text(str(number))
         digest, status = digest_of(source), source.stat()
-        name = f"{source.stem}_{key_of(digest)}"
-        place = Place(str(source), status.st_size, status.st_mtime_ns)
-        holding = Holding(Entry(key_of(digest), name, digest, "", (place,)), real.state)
+        name = ids.recording_id(source.stem, digest[: ids.KEY_LENGTH])
+        places = (Place(str(source), status.st_size, status.st_mtime_ns),)
+        identity = {"key": ids.key_of(name), "name": name, "digest": digest, "sound": digest}
+        cuts = []
         for start in range(0, 20 * CLIPS_EACH, 20):
-            id = f"{name}-{start * 1000:09}-{start * 1000 + 12000:09}"
-            file = f"speech/{id}.flac"
-            (store.folder / file).write_text("x" * (start == 20 * CLIPS_EACH - 20))
-            holding.clips.append(
-                replace(real.clips[0], id=id, file=file, start=start, end=start + 12)
-            )
-            holding.files[file] = "0" * 32
-        store.write(holding, store.folder)
+            id = ids.clip_id(name, start, start + 12)
+            own = {"id": id, "file": f"speech/{id}.flac", "start": start, "end": start + 12}
+            cuts.append(replace(cut, clip=replace(cut.clip, **own, columns={"file_size": 1})))
+            (store.folder / own["file"]).write_text("x")
+        digests = {cut.clip.file: "0" * 32 for cut in cuts}
+        record = replace(real, **identity, places=places)
+        store.ledger.write(store.receipt(record, cuts, Additions(name), digests), store.folder)
 
 
 def main() -> None:

@@ -21,6 +21,8 @@ from .clips.clip import Clip as Clip
 from .corpus.build import Export as Export
 from .corpus.build import export_clips as export_clips
 from .corpus.corpus import Corpus as Corpus
+from .corpus.plugin_columns import made_by as made_by
+from .corpus.plugin_columns import reads as reads
 from .engine.chunks import Chunk as Chunk
 from .engine.chunks import Window as Window
 from .engine.declaration import feature as feature

@@ -13,9 +13,16 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 # How many leading parameters the engine fills. These are not options.
-_ENGINE_PARAMETERS = {"reader": 1, "feature": 1, "smoother": 2, "measure": 2, "diarizer": 2}
+_ENGINE_PARAMETERS = {
+    "reader": 1,
+    "feature": 1,
+    "smoother": 2,
+    "measure": 2,
+    "diarizer": 2,
+    "step": 1,
+}
 # Parameters that the engine fills for a plugin that names them.
-OFFERED = {"measure": ("timeline", "channels")}
+OFFERED = {"measure": ("timeline", "channels"), "step": ("changed",)}
 # The type of an option without an annotation, by its default. A string default allows any value,
 # since libraries mix "auto" and numbers.
 _IMPLIED: dict[type, Any] = {bool: bool, int: int | float, float: int | float}

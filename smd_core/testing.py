@@ -12,7 +12,9 @@ from smd_core.alignment.hearing import Ear
 from smd_core.api import extract_features, segment, taped
 from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.source import as_source, open_audio
-from smd_core.clips.clip import Clip
+from smd_core.clips.clip import RESERVED, Clip
+from smd_core.corpus.build import export_clips
+from smd_core.corpus.corpus import Corpus
 from smd_core.corpus.measures import Measures
 from smd_core.errors import SmdError, unknown
 from smd_core.formats import AudioFormat, LabelFormat, ManifestFormat
@@ -270,6 +272,25 @@ def _check_measure(trial: _Trial) -> None:
     _require(columns(sound, 16000) == first, "the same clip gave other values")
 
 
+def _check_step(trial: _Trial) -> None:
+    import soundfile
+
+    def columns(corpus: str, *seconds: int) -> list[dict[str, Any]]:
+        """The rows of a corpus that has grown by one recording at a time."""
+        (trial.folder / "in").mkdir(exist_ok=True)
+        for length in seconds:
+            source = trial.folder / f"in/{length}.wav"
+            soundfile.write(source, bursts_then_chord(length, 16000), 16000)
+            source.with_suffix(".txt").write_text(f"0\t{length / 2}\t{SPEECH}\n")
+            options = {"spans": source.parent, "steps": {trial.plugin.name: trial.options}}
+            export_clips(source, trial.folder / corpus, plugins=trial.registry, **options)  # type: ignore[arg-type]
+        return [clip.row() for clip in Corpus(trial.folder / corpus)]
+
+    first = columns("first", 4, 6)
+    _require(first[0].keys() - RESERVED - {"speaker"} or first[0]["speaker"], "it gave no columns")
+    _require(columns("second", 4, 6) == first, "the same corpus gave other values")
+
+
 def _check_diarizer(trial: _Trial) -> None:
     step = _step(trial)
 
@@ -314,6 +335,7 @@ _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "smoother": _check_smoother,
     "writer": _check_writer,
     "measure": _check_measure,
+    "step": _check_step,
     "diarizer": _check_diarizer,
     "aligner": _check_aligner,
 }

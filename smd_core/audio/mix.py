@@ -113,3 +113,10 @@ def _whole_steps(arrays: Iterable[Floats], step: int) -> Iterator[Floats]:
         held = frames[whole:] if whole < len(frames) else None
     if held is not None:
         yield held
+
+
+def mixed_down(frames: Floats, sample_rate: int) -> Floats:
+    """The mono samples of frames by channels that are all in memory."""
+    if frames.shape[1] == 1:
+        return frames[:, 0]
+    return np.concatenate(list(mono([Block(frames, sample_rate)], sample_rate)))

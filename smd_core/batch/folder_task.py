@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from smd_core.batch.inputs import Recording, is_made_from
 from smd_core.batch.job import Job, Task
-from smd_core.batch.ledger import Entry, Record, name_key, place
+from smd_core.batch.ledger import Entry, Receipt, name_key
 from smd_core.batch.names import assign_names, namesakes_elsewhere
+from smd_core.batch.record_file import place
 from smd_core.batch.runner import Batch, Input
 from smd_core.files import short_hash
+from smd_core.pipeline.model import Model
 
 # The fingerprints that 0.1.0 gave its shipped pipelines. Its records hold only a digest of them.
-_FINGERPRINTS_0_1_0 = {
+FINGERPRINTS_0_1_0 = {
     "default": "d5d70b3cee0114ae28c0b945c903b1d42bfbacd702067cc6455937752acf79af",
     "emdcc": "f9901fe0a7408f6fa8680c1834925d74ec45fed189fbb7cfe3ea7165976656a4",
     "htia-mfcc": "1d972df79084962ebf93a081568442a98fa4e458f00563c4c65d569fdf2bbdb6",
@@ -37,6 +39,7 @@ class Report(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class FolderTask(Task):
+    model: Model
     channel: int | None = None
     track: int | None = None
 
@@ -48,7 +51,7 @@ class FolderTask(Task):
     def write(self, job: Job) -> None:
         """Write the recording's files to `job.outputs`, under `job.name`."""
 
-    def delay(self, job: Job, record: Record, seconds: float) -> None:
+    def delay(self, job: Job, receipt: Receipt, seconds: float) -> None:
         """Move the times in the files that 0.1.0 wrote for a video whose sound starts late."""
 
     def fill(self, inputs: Input | Iterable[Input], batch: Batch) -> Report:
@@ -61,11 +64,11 @@ class FolderTask(Task):
             jobs = [job for index, job in enumerate(every) if batch.is_own(index)]
             waiting = []
             for job in jobs:
-                if not (record := self._finished(job)):
+                if not (receipt := self._finished(job)):
                     waiting.append(job)
-                elif record.entry.places != (job.input.place,):
-                    moved = replace(record.entry, places=(job.input.place,))
-                    self.ledger.write(replace(record, entry=moved), workspace.staging)
+                elif receipt.entry.places != (job.input.place,):
+                    moved = replace(receipt.entry, places=(job.input.place,))
+                    self.ledger.write(replace(receipt, entry=moved), workspace.staging)
             outcomes = batch.perform(self, waiting, alone=len(jobs) == 1)
         failed = set(waiting) - outcomes.keys()
         for job, outcome in outcomes.items():
@@ -75,13 +78,13 @@ class FolderTask(Task):
         names = [job.name for job in jobs if job not in failed]
         return Report(names, len(jobs) - len(waiting), len(digests) - len(set(digests)))
 
-    def run(self, job: Job) -> Record:
+    def run(self, job: Job) -> Receipt:
         one = job.input
         old = self.ledger.read(name_key(job.name))
         for moved in () if old else job.earlier:
-            record = self.ledger.read(moved.key)
-            if record and record.entry.source == moved.source and is_made_from(moved, one):
-                job.name, old = moved.name, record
+            receipt = self.ledger.read(moved.key)
+            if receipt and receipt.entry.source == moved.source and is_made_from(moved, one):
+                job.name, old = moved.name, receipt
                 break
         if old and not is_made_from(old.entry, one) and (edited := self.ledger.edited(old)):
             job.name = _beside(job.name, one.digest)
@@ -96,7 +99,7 @@ class FolderTask(Task):
         )
         if not old or not is_made_from(old.entry, one):
             self.write(job)
-            return Record(entry)
+            return Receipt(entry)
 
         missing = self.ledger.missing(old)
         is_done = self._is_current(old.entry, one) and not missing and old.entry.settled
@@ -107,21 +110,21 @@ class FolderTask(Task):
                     is_done = False
         if not is_done:
             self.write(job)
-        return Record(entry, outputs={p: old.outputs[p] for p in old.outputs.keys() - missing})
+        return Receipt(entry, outputs={p: old.outputs[p] for p in old.outputs.keys() - missing})
 
-    def commit(self, job: Job, record: Record) -> Entry:
-        old = self.ledger.read(record.entry.key)
+    def commit(self, job: Job, receipt: Receipt) -> Entry:
+        old = self.ledger.read(receipt.entry.key)
         if old and not is_made_from(old.entry, job.input):
             self._set_aside(job, old)
-        return super().commit(job, record)
+        return super().commit(job, receipt)
 
-    def _set_aside(self, job: Job, old: Record) -> None:
+    def _set_aside(self, job: Job, old: Receipt) -> None:
         """Rename the files of the earlier recording at this path to NAME.DIGEST, to free NAME."""
         folder, name = self.ledger.folder, _beside(job.name, old.entry.digest or old.entry.excerpt)
         paths = {path: name + path[len(old.entry.name) :] for path in old.outputs}
         entry = replace(old.entry, key=name_key(name), name=name)
         outputs = {paths[path]: digest for path, digest in old.outputs.items()}
-        self.ledger.write(Record(entry, outputs=outputs), self.staging)
+        self.ledger.write(Receipt(entry, outputs=outputs), self.staging)
         for path in paths.keys() - self.ledger.missing(old):
             if (folder / paths[path]).exists():
                 (folder / path).unlink()
@@ -133,15 +136,15 @@ class FolderTask(Task):
             f"{folder / name}.*, which you may delete"
         )
 
-    def _finished(self, job: Job) -> Record | None:
+    def _finished(self, job: Job) -> Receipt | None:
         """The job's record, if there is nothing to do for it."""
         digest = job.input.digest
         for name in (job.name, _beside(job.name, digest)) if digest else ():
-            record = self.ledger.read(name_key(name))
-            if record and record.entry.digest == digest:
-                is_whole = record.entry.settled and not self.ledger.missing(record)
-                return record if is_whole and self._is_current(record.entry, job.input) else None
-            if not record or not self.ledger.edited(record):
+            receipt = self.ledger.read(name_key(name))
+            if receipt and receipt.entry.digest == digest:
+                is_whole = receipt.entry.settled and not self.ledger.missing(receipt)
+                return receipt if is_whole and self._is_current(receipt.entry, job.input) else None
+            if not receipt or not self.ledger.edited(receipt):
                 break
         return None
 
@@ -152,7 +155,7 @@ class FolderTask(Task):
         _, name, *overrides = self.model.arguments
         if overrides or self.track is not None:
             return False
-        common = _FINGERPRINTS_0_1_0.get(name), self.channel, self.settings()
+        common = FINGERPRINTS_0_1_0.get(name), self.channel, self.settings()
         return bool(entry.summary["settings"] == short_hash(f"{common} {recording.raw_rate} None"))
 
     @cached_property

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,12 +12,12 @@ from typing import Any, NamedTuple
 from smd_core.audio.blocks import Pipe
 from smd_core.audio.source import is_audio
 from smd_core.batch.ledger import Entry, Place
+from smd_core.clips import ids
 from smd_core.files import HOME, digest_of, is_hidden
 from smd_core.registry import Registry
 from smd_core.remote.url import Url, is_url
 
 EXCERPT = 16384  # bytes
-_CLIP = re.compile(r"(.*)[/\\][^/\\]+[/\\]\w+_[0-9a-f]{16}\w*-[\d-]+\.\w+", re.DOTALL)
 
 
 class Recording(NamedTuple):
@@ -88,7 +87,8 @@ def find_recordings(
 ) -> tuple[list[Recording], list[str]]:
     """The recordings among `inputs`, each once and sorted by source, and a line for each failure.
 
-    Clips of the corpus `output` are left out.
+    A folder's clips are left out if it holds other recordings. For the corpus `output`, clips are
+    left out if any input is another recording, and its own clips always are.
     """
     found: dict[str, Recording] = {}
     failures: list[str] = []
@@ -99,11 +99,10 @@ def find_recordings(
             continue
         known_failures = len(failures)
         if given.is_dir():
-            files = _without_clips(list(_search(given, registry, failures)), given)
+            files = list(_search(given, registry, failures))
+            files = [file for file in files if not _as_clip(file[2])] or files
         else:
             files = [(given, os.path.realpath(given), given.name)]
-        if output:
-            files = [file for file in files if corpus_of(file[1]) != str(output)]
         if not files and given.is_dir() and len(failures) == known_failures:
             failures.append(f"{given}: no recordings in this folder")
         for path, source, below in files:
@@ -123,7 +122,10 @@ def find_recordings(
             name, (size, version, _) = file.url.name, file.status
             found[name] = Recording(Path(name), name, file.below, size, version, url=file.url)
         failures += problems
-    return [found[source] for source in sorted(found)], list(dict.fromkeys(failures))
+    recordings = [found[source] for source in sorted(found)]
+    return _without_clips(recordings, output) if output else recordings, list(
+        dict.fromkeys(failures)
+    )
 
 
 def spool(pipe: Pipe | Path, path: Path) -> Recording:
@@ -218,12 +220,6 @@ def is_still_at(place: Place) -> bool:
     return (status.st_size, status.st_mtime_ns) == (place.size, place.modified)
 
 
-def corpus_of(source: str) -> str | None:
-    """The folder of the corpus in which the file `source` is a clip, or None."""
-    match = _CLIP.fullmatch(source)
-    return match[1] if match and Path(match[1], HOME, "clips").is_dir() else None
-
-
 _File = tuple[Path, str, str]  # path, source, below
 
 
@@ -261,9 +257,14 @@ def _search(root: Path, registry: Registry, failures: list[str]) -> Iterator[_Fi
     yield from linked
 
 
-def _without_clips(files: list[_File], root: Path) -> list[_File]:
-    """Leave out the clips that smd cut, unless `root` is a corpus that holds nothing else."""
-    others = [file for file in files if not corpus_of(file[1])]
-    top = root.resolve()
-    is_corpus = (top / HOME).is_dir() or (top.parent / HOME).is_dir()
-    return files if is_corpus and not others else others
+def _as_clip(path: str) -> ids.ClipId | None:
+    """A clip is known by its name, so it is also known in an export or a copy of one."""
+    return ids.parse(path.rpartition("/")[2].partition(".")[0])
+
+
+def _without_clips(recordings: list[Recording], corpus: Path) -> list[Recording]:
+    if others := [one for one in recordings if not _as_clip(one.below)]:
+        return others
+    own = {path.stem for path in (corpus / HOME / "clips").glob("*.json")}
+    clips = ((one, _as_clip(one.below)) for one in recordings)
+    return [one for one, id in clips if id and ids.key_of(id.recording) not in own]

@@ -5,7 +5,7 @@ import shutil
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from smd_core.api import Listener, Reading
 from smd_core.audio.blocks import Audio, Damage, Floats, Pipe
 from smd_core.audio.source import open_audio
 from smd_core.batch.inputs import Recording
-from smd_core.batch.ledger import Entry, Ledger, Outputs, Record
+from smd_core.batch.ledger import Entry, Ledger, Outputs, Receipt
 from smd_core.batch.presence import exclusive, present
 from smd_core.batch.workspace import claim_path, free_claims
 from smd_core.engine.analysis import track_message
@@ -57,7 +57,7 @@ class Outcome(NamedTuple):
     notes: warnings to show.
     failure: the error's line, if the job failed.
     entry: the entry of the record that was written.
-    removed: how many earlier clips were deleted, by reason.
+    tally: what the task counted.
     input: the job's recording, with the size and digest that reading it showed.
     """
 
@@ -65,7 +65,7 @@ class Outcome(NamedTuple):
     notes: tuple[str, ...] = ()
     failure: str | None = None
     entry: Entry | None = None
-    removed: tuple[tuple[str, int], ...] = ()
+    tally: tuple[tuple[str, int], ...] = ()
     input: Recording | None = None
 
 
@@ -76,35 +76,46 @@ class Job(Listener):
     name: the name for its label or feature files.
     earlier: records that may concern it. They are of other content that was at its path, of format
         1 with its size, or have a name that it may take over.
+    key: that of its receipt, if it is known to have one.
     """
 
     input: Recording
     name: str = ""
     earlier: tuple[Entry, ...] = ()
+    key: str = ""
 
     notes: list[str] = field(default_factory=list)
-    removed: dict[str, int] = field(default_factory=dict)
+    tally: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0
     passes: int = 1  # how often the audio is read, which scales the progress
 
     @contextmanager
     def running(self, staging: Path, report: Callable[[Heard], object]) -> Iterator[None]:
         self._report, self._reported, self._total = report, time.monotonic(), 0.0
-        with ExitStack() as self._open_files, Outputs(staging) as self.outputs:
+        self._staging = staging
+        self._own_folder: Path | None = None
+        with ExitStack() as self._held, Outputs(staging) as self.outputs:
             yield
 
-    @contextmanager
-    def claiming(self, staging: Path) -> Iterator[None]:
-        """Download the recording if it is at a URL, and keep other jobs off the same content."""
-        listed, folder = self.input, staging / f"{self._folder_prefix}{os.urandom(4).hex()}"
-        with present(folder), ExitStack() as stack:
-            if listed.url:
-                file = stack.enter_context(downloaded(listed.url, folder, listed.modified))
-                copy = listed._replace(path=file, size=file.stat().st_size, digest="", sample="")
-                self.input = copy._replace(sample=copy.excerpt())
-            self.input = self.input.digested()
-            with exclusive(claim_path(staging.parent, self.input.digest), folder):
-                yield
+    def download(self) -> None:
+        """Fetch the recording if it is at a URL, and keep other jobs off the same bytes."""
+        if (listed := self.input).url:
+            file = self._held.enter_context(downloaded(listed.url, self._folder(), listed.modified))
+            copy = listed._replace(path=file, size=file.stat().st_size, digest="", sample="")
+            self.input = copy._replace(sample=copy.excerpt())
+        self.input = self.input.digested()
+        self.claim(self.input.digest)
+
+    def claim(self, name: str) -> None:
+        """Wait until no other job holds `name`, and hold it until this one has ended."""
+        self._held.enter_context(exclusive(claim_path(self._staging.parent, name), self._folder()))
+
+    def _folder(self) -> Path:
+        """The job's own folder, by which others can tell that it is alive."""
+        if not self._own_folder:
+            self._own_folder = self._staging / f"{self._folder_prefix}{os.urandom(4).hex()}"
+            self._held.enter_context(present(self._own_folder))
+        return self._own_folder
 
     def clean_up(self, staging: Path) -> None:
         """Remove the download and the claim that a crashed worker has left."""
@@ -120,7 +131,7 @@ class Job(Listener):
         """What to give a reader to decode the recording from its start."""
         if self.input.raw_rate is None:
             return self.input.path
-        return Pipe(self._open_files.enter_context(self.input.path.open("rb")), self.input.raw_rate)
+        return Pipe(self._held.enter_context(self.input.path.open("rb")), self.input.raw_rate)
 
     def open(self, model: Model, track: int | None) -> AbstractContextManager[Audio]:
         return open_audio(self.source(), model.registry, model.pipeline.reader, track)
@@ -158,37 +169,37 @@ class Task(ABC):
     `has_urls` makes each job lock its content, since two URLs may turn out to hold the same bytes.
     """
 
-    model: Model
     ledger: Ledger
     staging: Path = Path()
     threads: int = 1
     has_urls: bool = False
 
     @abstractmethod
-    def run(self, job: Job) -> Record:
+    def run(self, job: Job) -> Receipt:
         """Write to `job.outputs`, and return the record with the earlier outputs that stay."""
 
-    def commit(self, job: Job, record: Record) -> Entry:
-        committed = self.ledger.commit(record, job.outputs)
+    def commit(self, job: Job, receipt: Receipt) -> Entry:
+        committed = self.ledger.commit(receipt, job.outputs)
         job.notes += committed.notes
-        return committed.record.entry
+        return committed.receipt.entry
 
     def reading(self, job: Job, channel: int | None, track: int | None = None) -> Reading:
         return Reading(channel=channel, track=track, jobs=self.threads, listener=job)
 
     def perform(self, job: Job, report: Callable[[Heard], object] = bool) -> Outcome:
         """Run one job. An error becomes the outcome's `failure`; only `UsageError` is raised."""
-        claim = job.claiming(self.staging) if self.has_urls else nullcontext()
         try:
-            with writing_to(self.ledger.folder), claim, job.running(self.staging, report):
+            with writing_to(self.ledger.folder), job.running(self.staging, report):
+                if self.has_urls:
+                    job.download()
                 with self.guarded(job):
-                    record = self.run(job)
-                entry = self.commit(job, record)
+                    receipt = self.run(job)
+                entry = self.commit(job, receipt)
         except UsageError:
             raise
         except Exception as error:
             return Outcome(job.seconds, _notes(job), failure(job.input, error))
-        return Outcome(job.seconds, _notes(job), None, entry, (*job.removed.items(),), job.input)
+        return Outcome(job.seconds, _notes(job), None, entry, (*job.tally.items(),), job.input)
 
     @contextmanager
     def guarded(self, job: Job) -> Iterator[None]:

@@ -77,11 +77,15 @@ class LabelFolder:
     def file_for(self, recording: Recording) -> LabelFile | None:
         """Like `find`, but it works out the digest and name itself, and gives None for no file."""
         if self._by_key and recording.path.is_file():
-            recording = recording._replace(digest=self._digests.get(recording.place, "")).digested()
+            recording = recording._replace(digest=self.digest_at(recording.place)).digested()
         try:
             return self.find(recording, recording.below.removesuffix(recording.path.suffix))
         except NoLabelsError:
             return None
+
+    def digest_at(self, place: Place) -> str:
+        """The digest that `smd segment` found for the file at `place`, or "" if it saw none."""
+        return self._digests.get(place, "")
 
     def _named(self, name: str, known: str | None) -> Path | None:
         only = only_candidate(self.folder / name, self.registry) if known else None
@@ -120,12 +124,12 @@ class LabelFolder:
         return found[(corrected or list(found))[0]]
 
     def _is_output(self, entry: Entry, path: Path) -> bool:
-        record = self._ledger.read(entry.key)
-        return record is not None and path.relative_to(self.folder).as_posix() in record.outputs
+        receipt = self._ledger.read(entry.key)
+        return receipt is not None and path.relative_to(self.folder).as_posix() in receipt.outputs
 
     def _is_corrected(self, key: str, path: Path) -> bool:
-        record = self._ledger.read(key)
-        return not record or digest_of(path) not in record.outputs.values()
+        receipt = self._ledger.read(key)
+        return not receipt or digest_of(path) not in receipt.outputs.values()
 
     @property
     def _ledger(self) -> Ledger:

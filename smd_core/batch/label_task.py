@@ -8,7 +8,7 @@ from smd_core.api import stream
 from smd_core.batch.folder_task import FolderTask
 from smd_core.batch.job import Job
 from smd_core.batch.label_folder import delayed
-from smd_core.batch.ledger import Record
+from smd_core.batch.ledger import Receipt
 from smd_core.formats import LabelFormat, all_formats, find_format
 from smd_core.labels import read_labels, write_labels
 
@@ -26,8 +26,8 @@ class LabelTask(FolderTask):
     def write(self, job: Job) -> None:
         self._write(job, self.formats)
 
-    def delay(self, job: Job, record: Record, seconds: float) -> None:
-        registry, edited = self.model.registry, self.ledger.edited(record)
+    def delay(self, job: Job, receipt: Receipt, seconds: float) -> None:
+        registry, edited = self.model.registry, self.ledger.edited(receipt)
         for path in edited:
             file = self.ledger.folder / path
             original = file.with_name(f"{file.name}.0.1.0")
@@ -41,7 +41,7 @@ class LabelTask(FolderTask):
                 f"were moved to a player's; {original.name} has them as they were"
             )
         formats = all_formats(LabelFormat, registry)
-        earlier = {name for name in formats if job.name + formats[name].suffix in record.outputs}
+        earlier = {name for name in formats if job.name + formats[name].suffix in receipt.outputs}
         if others := earlier - set(self.formats):
             self._write(job, sorted(others))
 

@@ -1,26 +1,30 @@
-"""The record of what smd wrote into a folder, and the one way in which files get there.
+"""The ledger of what smd wrote into a folder, and the one way in which files get there.
 
-Each record is a file FOLDER/.smd/KIND/KEY.json of two lines. The first is its `Entry`, which is
-all that a run reads of a finished recording. The second lists its files. A record is written
-before its files appear, so smd knows its own files wherever it is stopped.
+Each recording has a receipt, FOLDER/.smd/KIND/KEY.json. Its first line is the `Entry`, which is all
+that a run reads of a finished recording. The second lists its files. A receipt is written before
+its files appear, so smd knows its own files wherever it is stopped.
 """
 
-import errno
 import hashlib
-import json
 import os
-import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from smd_core.errors import InputError, UsageError
-from smd_core.files import HOME, atomic, digest_of, folded, short_hash
+from smd_core.batch.record_file import (
+    FORMAT,
+    DamagedRecordError,
+    place,
+    read_lines,
+    scratch_file,
+    write_lines,
+)
+from smd_core.errors import InputError
+from smd_core.files import HOME, digest_of, folded, inside, short_hash
 
-FORMAT = 2
 EMPTY = hashlib.sha256().hexdigest()[:32]
 RECENT = 10  # seconds; a file this new could change again without a new modification time
 
@@ -55,13 +59,18 @@ class Entry:
     summary: dict[str, Any] = field(default_factory=dict)
     settled: bool = True
 
+    @classmethod
+    def parse(cls, key: str, head: dict[str, Any]) -> Self:
+        head["places"] = tuple(Place(*seen) for seen in head["places"])
+        return cls(key, **head)
+
     @property
     def source(self) -> str:
         return self.places[0].source
 
 
 @dataclass(frozen=True)
-class Record:
+class Receipt:
     """An entry, the task's `details`, and the files that were written.
 
     `outputs` maps their paths below the folder to digests. `replaces` does the same for older files
@@ -77,7 +86,7 @@ class Record:
 class Committed(NamedTuple):
     """`notes` name the edited files that were kept."""
 
-    record: Record
+    receipt: Receipt
     notes: list[str]
 
 
@@ -90,7 +99,7 @@ class Outputs:
 
     def add(self, path: str, suffix: str = "") -> Path:
         """Return the temporary file to write, which will become `path` below the output folder."""
-        self.files[path] = _scratch(self.staging, (suffix or path).rpartition(".")[2])
+        self.files[path] = scratch_file(self.staging, (suffix or path).rpartition(".")[2])
         return self.files[path]
 
     def write(self, path: str, text: Iterable[str]) -> None:
@@ -116,52 +125,65 @@ class Ledger:
     """The records of one kind of output, such as clips or label files.
 
     A file that the user edited is never overwritten. If the kind is `linked`, as a clip is to its
-    row in the manifest, it is an error when new content needs that file's place.
+    row in the manifest, it is an error when new content needs that file's place. Such receipts are
+    flushed to disk, and their paths cannot lead out of the folder.
     """
 
     folder: Path
     kind: str
     linked: bool = False
+    entry_type: type[Entry] = Entry
 
-    def entries(self, seen: dict[Stamp, Entry] | None = None) -> list[Entry]:
-        """Every record's entry. Pass the same `seen` again to read only the changed records."""
+    def entries(
+        self, seen: dict[Stamp, Entry] | None = None, damaged: list[Path] | None = None
+    ) -> list[Entry]:
+        """Every receipt's entry. The receipts that cannot be read are added to `damaged`.
+
+        Pass the same `seen` again to read only those that have changed.
+        """
         try:
             files = [file.path for file in os.scandir(self.folder / HOME / self.kind)]
         except (FileNotFoundError, NotADirectoryError):
             return []
         entries, seen = [], {} if seen is None else seen
         for file in sorted(file for file in files if file.endswith(".json")):
-            if (stamp := _stamp(file)) and stamp in seen:
-                entries.append(seen[stamp])
-            elif lines := self._lines(file, 1):
-                entries.append(_entry(file, lines[0]))
-                if stamp:
-                    seen[stamp] = entries[-1]
+            try:
+                if (stamp := _stamp(file)) and stamp in seen:
+                    entries.append(seen[stamp])
+                elif lines := read_lines(file, 1):
+                    entries.append(self._entry(file, lines[0]))
+                    if stamp:
+                        seen[stamp] = entries[-1]
+            except DamagedRecordError:
+                if damaged is not None:
+                    damaged.append(Path(file))
         return entries
 
-    def read(self, key: str) -> Record | None:
-        lines = self._lines(file := str(self.path(key)), 2)
-        if not lines:
-            return None
-        record = Record(_entry(file, lines[0]), **lines[1])
-        return replace(record, entry=replace(record.entry, settled=not record.replaces))
+    def read(self, key: str) -> Receipt | None:
+        """None if it is absent. A damaged one raises `DamagedRecordError` if the kind is linked."""
+        try:
+            if not (lines := read_lines(file := str(self.path(key)), 2)):
+                return None
+            entry = self._entry(file, lines[0])
+        except DamagedRecordError:
+            if self.linked:
+                raise
+            return None  # its files are then treated as a stranger's, and none is overwritten
+        return Receipt(replace(entry, settled=not lines[1]["replaces"]), **lines[1])
 
-    def write(self, record: Record, staging: Path) -> None:
-        head = {"format": FORMAT, **vars(record.entry), "settled": not record.replaces}
-        body = {name: value for name, value in vars(record).items() if name != "entry"}
-        del head["key"]
-        scratch = _scratch(staging, "json")
-        scratch.write_bytes(f"{json.dumps(head)}\n{json.dumps(body)}\n".encode())
-        place(scratch, self.path(record.entry.key))
+    def write(self, receipt: Receipt, staging: Path) -> None:
+        head = {**vars(receipt.entry), "settled": not receipt.replaces}
+        body = {name: value for name, value in vars(receipt).items() if name != "entry"}
+        write_lines(self.path(head.pop("key")), head, body, staging, durable=self.linked)
 
     def path(self, key: str) -> Path:
         return self.folder / f"{HOME}/{self.kind}/{key}.json"
 
-    def missing(self, record: Record) -> set[str]:
+    def missing(self, receipt: Receipt) -> set[str]:
         """The outputs that are not there. One that a power cut has emptied counts as missing."""
         return {
             path
-            for path, digest in record.outputs.items()
+            for path, digest in receipt.outputs.items()
             if not self.has(path, may_be_empty=digest == EMPTY or not self.linked)
         }
 
@@ -171,51 +193,53 @@ class Ledger:
         except (FileNotFoundError, NotADirectoryError):
             return False
 
-    def edited(self, record: Record) -> list[str]:
+    def edited(self, receipt: Receipt) -> list[str]:
         """The outputs that hold something other than what smd wrote."""
-        found = {path: _digest_at(self.folder / path) for path in record.outputs}
-        return [path for path in found if not self._wrote(record, path, found[path])]
+        found = {path: self._digest_at(path) for path in receipt.outputs}
+        return [path for path in found if not self._wrote(receipt, path, found[path])]
 
-    def commit(self, record: Record, outputs: Outputs) -> Committed:
+    def commit(self, receipt: Receipt, outputs: Outputs) -> Committed:
         """Write `record`, move `outputs` into place, and delete older files that it lacks."""
-        old = self.read(record.entry.key) or Record(record.entry)
+        old = self.read(receipt.entry.key) or Receipt(receipt.entry)
         new = {path: digest_of(file) for path, file in outputs.files.items()}
         known = {**old.replaces, **old.outputs}
-        touched = {*new, *old.replaces, *(known.keys() - record.outputs.keys())}
-        found = {path: _digest_at(self.folder / path) for path in sorted(touched)}
+        touched = {*new, *old.replaces, *(known.keys() - receipt.outputs.keys())}
+        found = {path: self._digest_at(path) for path in sorted(touched)}
         edited = [p for p in found if found[p] != new.get(p) and not self._wrote(old, p, found[p])]
+        if self.linked:
+            edited = [p for p in edited if not _is_start_of(self.folder / p, outputs.files.get(p))]
         for path in edited:
             if path not in known:
                 raise InputError(f"{self.folder / path} was not written by smd; move it away")
             if self.linked and path in new and new[path] != old.outputs.get(path):
                 raise InputError(f"{self.folder / path} was edited and is kept; move it away")
 
-        record = replace(record, outputs=dict(sorted((record.outputs | new).items())))
-        stale = {p: d for p, d in found.items() if d and d != record.outputs.get(p)}
+        receipt = replace(receipt, outputs=dict(sorted((receipt.outputs | new).items())))
+        stale = {p: d for p, d in found.items() if d and d != receipt.outputs.get(p)}
         stale = {path: digest for path, digest in stale.items() if path not in edited}
-        if record != old or stale or not self.path(record.entry.key).exists():
-            self.write(replace(record, replaces={**stale}), outputs.staging)
+        if self.linked or receipt != old or stale or not self.path(receipt.entry.key).exists():
+            self.write(replace(receipt, replaces={**stale}), outputs.staging)
         for path in new:
             if path not in edited and found[path] != new[path]:
                 place(outputs.files.pop(path), self.folder / path)
-        gone = {path for path in found if not found[path]} - record.outputs.keys()
+        gone = {path for path in found if not found[path]} - receipt.outputs.keys()
         self._remove({*stale, *gone} - new.keys())
         if stale:
-            self.write(record, outputs.staging)
-        return Committed(record, [f"{self.folder / p} was edited and is kept" for p in edited])
+            self.write(receipt, outputs.staging)
+        return Committed(receipt, [f"{self.folder / p} was edited and is kept" for p in edited])
 
     def settle(self, key: str, staging: Path) -> None:
         """Finish an interrupted commit. New files that it had not moved then count as missing."""
-        if (record := self.read(key)) and record.replaces:
-            entry = replace(record.entry, settled=True)
-            self.commit(replace(record, entry=entry, replaces={}), Outputs(staging))
+        if (receipt := self.read(key)) and receipt.replaces:
+            entry = replace(receipt.entry, settled=True)
+            self.commit(replace(receipt, entry=entry, replaces={}), Outputs(staging))
 
-    def _wrote(self, record: Record, path: str, found: str | None) -> bool:
+    def _wrote(self, receipt: Receipt, path: str, found: str | None) -> bool:
         """Whether the digest `found` is that of a file that smd wrote, or the file is absent.
 
         An empty file counts as lost in a linked kind, and as the user's edit in any other.
         """
-        digests = (None, record.outputs.get(path), record.replaces.get(path))
+        digests = (None, receipt.outputs.get(path), receipt.replaces.get(path))
         return found in digests or (self.linked and found == EMPTY)
 
     def _remove(self, paths: Iterable[str]) -> None:
@@ -224,15 +248,31 @@ class Ledger:
             with suppress(OSError):  # it is not empty
                 (self.folder / path).parent.rmdir()
 
-    def _lines(self, file: str, count: int) -> list[Any] | None:
-        try:
-            with open(file, "rb") as opened:  # noqa: PTH123
-                lines = [json.loads(opened.readline()) for _ in range(count)]
-        except (FileNotFoundError, ValueError):  # a power cut may leave a record empty
+    def _digest_at(self, path: str) -> str | None:
+        file = Path(inside(self.folder, path)) if self.linked else self.folder / path
+        if not os.path.lexists(file):
             return None
-        if lines[0]["format"] > FORMAT:
-            raise UsageError(f"{self.folder} was written by a later release of smd; upgrade")
-        return lines
+        return digest_of(file) if file.is_file() else "not a file"
+
+    def _entry(self, file: str, head: dict[str, Any]) -> Entry:
+        key, format = os.path.basename(file).removesuffix(".json"), head.pop("format")  # noqa: PTH119
+        try:
+            if format == 1:
+                origin = head["origin"]
+                seen = Place(origin["source"], origin["size"], origin["modified"])
+                summary = {"settings": origin["settings"]}
+                return Entry(key, origin["name"], "", origin["excerpt"], (seen,), summary)
+            return (self.entry_type if format == FORMAT else Entry).parse(key, head)
+        except (KeyError, TypeError, ValueError):
+            raise DamagedRecordError(file) from None
+
+
+def _is_start_of(old: Path, new: Path | None) -> bool:
+    """Whether `old` is `new` cut short, so that replacing it loses nothing."""
+    if not new or not old.is_file() or old.stat().st_size >= new.stat().st_size:
+        return False
+    with old.open("rb") as short, new.open("rb") as whole:
+        return all(part == whole.read(len(part)) for part in iter(lambda: short.read(1 << 20), b""))
 
 
 def _stamp(file: str) -> Stamp | None:
@@ -244,45 +284,6 @@ def _stamp(file: str) -> Stamp | None:
     return None
 
 
-def _entry(file: str, head: dict[str, Any]) -> Entry:
-    key = os.path.basename(file).removesuffix(".json")  # noqa: PTH119
-    if head.pop("format") == 1:
-        origin = head["origin"]
-        seen = Place(origin["source"], origin["size"], origin["modified"])
-        summary = {"settings": origin["settings"]}
-        return Entry(key, origin["name"], "", origin["excerpt"], (seen,), summary)
-    head["places"] = tuple(Place(*seen) for seen in head["places"])
-    return Entry(key, **head)
-
-
 def name_key(name: str) -> str:
     """The key of a record that is looked up by name, as those of label and feature files are."""
     return short_hash(folded(name))
-
-
-def _digest_at(path: Path) -> str | None:
-    if not os.path.lexists(path):
-        return None
-    return digest_of(path) if path.is_file() else "not a file"
-
-
-def _scratch(staging: Path, ending: str) -> Path:
-    return staging / f"{os.urandom(8).hex()}.{ending.rpartition('/')[2]}"
-
-
-def place(file: Path, path: Path) -> None:
-    """Move a finished file to `path` atomically, making its folder if need be."""
-    while True:  # another worker may remove the folder again while it is empty
-        try:
-            file.replace(path)
-            return
-        except FileNotFoundError:
-            if not file.exists():
-                raise
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-            with atomic(path) as partial:  # the subfolder is on another disk
-                shutil.move(file, partial)
-            return

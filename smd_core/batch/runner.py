@@ -85,7 +85,7 @@ class Batch:
     def perform(self, task: Task, jobs: Sequence[Job], *, alone: bool) -> dict[Job, Outcome]:
         """Run the jobs, and return the outcomes of those that succeeded.
 
-        If `alone`, the only job runs in this process. Otherwise jobs run in workers, so that a
+        If `alone`, they run in this process. Otherwise they run in workers, so that a
         crash fails one recording and no more. Afterwards, the `input` of a URL's job has its
         digest.
         """
@@ -106,7 +106,7 @@ class Batch:
                         for note in news.notes:
                             warnings.warn(note.replace(hidden, ""), SmdWarning, stacklevel=4)
                         outcomes[job] = news
-                        if news.failure and self._has_urls:
+                        if news.failure:
                             job.clean_up(self.workspace.staging)
                         elif news.input and self._has_urls:
                             job.input = news.input._replace(path=listed[job].path)
@@ -126,8 +126,8 @@ class Batch:
 
             yield from on_cluster(task, jobs, self.cluster)
         elif alone:
-            (job,) = jobs
-            yield job, task.perform(job, partial(progress.update, job) if progress else bool)
+            for job in jobs:
+                yield job, task.perform(job, partial(progress.update, job) if progress else bool)
         else:
             from smd_core.batch.workers import on_processes
 

@@ -24,7 +24,7 @@ class Workspace:
         self._turn = self._home / "turn"
         self.path = self._home / f"run-{os.urandom(8).hex()}"
         self._presence = ExitStack()
-        self._is_begun = False
+        self.is_begun = False
 
     def __enter__(self) -> "Workspace":
         return self
@@ -35,7 +35,7 @@ class Workspace:
     @property
     def staging(self) -> Path:
         """The run's folder, which is made on first use."""
-        if not self._is_begun:
+        if not self.is_begun:
             with self.turn():
                 pass
         return self.path
@@ -43,7 +43,7 @@ class Workspace:
     @property
     def is_shared(self) -> bool:
         """Whether other runs are at work here, or have left something behind."""
-        return bool(self._others()) or self._turn.exists()
+        return bool(self._others()) or self._turn.exists() or any(self._home.glob("claim-*"))
 
     @contextmanager
     def turn(self) -> Iterator[list[str]]:
@@ -51,11 +51,11 @@ class Workspace:
 
         It must not be nested.
         """
-        if not self._is_begun:
+        if not self.is_begun:
             self._home.mkdir(parents=True, exist_ok=True)
             self._presence.enter_context(present(self.path))
             (self.path / _TEAM).touch()
-            self._is_begun = True
+            self.is_begun = True
         dead = self._sweep()  # it may wait, so it comes before the turn
         with exclusive(self._turn, self.path):
             (self.path / _TEAM).write_text(self._team)
@@ -79,8 +79,7 @@ class Workspace:
         dead = set(dead_among(self._others()))
         for run in dead:
             shutil.rmtree(run, ignore_errors=True)
-        if dead:
-            free_claims(self._home)
+        free_claims(self._home)
         return dead
 
 

@@ -138,7 +138,7 @@ def run_batch(task: "FolderTask", inputs: "list[str | Pipe]", **sharing: Any) ->
 
 def copies_line(count: int) -> str:
     inputs = "1 input is a copy" if count == 1 else f"{count} inputs are copies"
-    return f"{inputs} of another: the same bytes are one recording"
+    return f"{inputs} of another: the same sound is one recording"
 
 
 def exit_for(failures: Sequence[str]) -> None:

@@ -8,16 +8,10 @@ import click
 
 import smd_core as smd
 from smd_core.cli.batches import batch_options, copies_line, exit_for, output_option
+from smd_core.cli.clip_options import clip_options
 from smd_core.cli.console import counted, printable, progress, warn
-from smd_core.cli.parameters import measure_option, plugin_option, set_option
-
-
-def _channel(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
-    if text is None or text.lower() == "each":
-        return text and "each"
-    if not text.isdecimal():
-        raise click.BadParameter(f"give a channel's number, counted from 0, or each; not {text!r}")
-    return int(text)
+from smd_core.cli.parameters import plugin_option, set_option
+from smd_core.pipeline.clip_options import USAGE
 
 
 @click.command("clips")
@@ -29,83 +23,7 @@ def _channel(context: click.Context, option: click.Parameter, text: str | None) 
     help="asr for speech recognition, tts for synthesis, another name from `smd pipelines`, "
     "a YAML file or a .smd model.  [default: default]",
 )
-@click.option(
-    "--label",
-    "labels",
-    multiple=True,
-    metavar="LABEL",
-    help="Export this label; may be repeated.  [default: all but silence]",
-)
-@click.option("--min-duration", type=float, metavar="S", help="Drop shorter clips.  [default: 1]")
-@click.option(
-    "--max-duration",
-    type=float,
-    metavar="S",
-    help="Split longer spans at pauses. The length includes padding.  [default: 20]",
-)
-@click.option("--max-pause", type=float, metavar="S", help="End a clip at any longer pause.")
-@click.option(
-    "--pad",
-    type=float,
-    metavar="S",
-    help="Add up to this much background on either side.  [default: 0.1; 0 with --spans]",
-)
-@click.option(
-    "--min-confidence",
-    type=float,
-    metavar="P",
-    help="Drop clips whose confidence, from 0 to 1, is lower.",
-)
-@click.option(
-    "--spans",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="Cut by the label files in this folder, or by this one file, not by the pipeline.",
-)
-@click.option(
-    "--speakers",
-    metavar="NAME|PATH",
-    help="Keep one speaker in each clip, by the diarizer auto, another diarizer, or an RTTM file "
-    "or folder.  [default: none]",
-)
-@click.option(
-    "--channel",
-    callback=_channel,
-    metavar="N|each",
-    help="Cut this channel alone, or each by itself; the first is 0.",
-)
-@click.option(
-    "--mono/--no-mono", default=None, help="Mix the channels down to one, or keep them all."
-)
-@click.option("--sample-rate", type=int, metavar="HZ", help="Resample.  [default: the source's]")
-@click.option(
-    "--loudness",
-    type=float,
-    metavar="LUFS",
-    help="Normalise each clip to this loudness, such as -23.",
-)
-@click.option(
-    "--audio-format", metavar="FORMAT", help="flac, wav, mp3, opus or ogg.  [default: flac]"
-)
-@click.option(
-    "--layout",
-    metavar="LAYOUT",
-    help="files: a file for each clip. tar: a tar file for each recording. offsets: no audio, "
-    "only times in the sources.  [default: files]",
-)
-@measure_option
-@click.option(
-    "--keep",
-    metavar="CONDITION",
-    help='Keep only the clips that meet this SQL condition, such as "snr >= 20".',
-)
-@click.option(
-    "--manifest",
-    "manifests",
-    multiple=True,
-    metavar="KIND",
-    help="Also write this manifest: kaldi, lhotse, nemo or audiofolder; may be repeated.",
-)
+@clip_options(*(name for name in USAGE if name != "track"))  # every batch takes --track
 @click.option(
     "--replace",
     is_flag=True,

@@ -1,6 +1,7 @@
 """Warnings, errors and progress, all on standard error."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from smd_core import Listener
+
+LOG_EVERY = 60  # seconds
 
 
 def warn(text: str) -> None:
@@ -30,11 +33,12 @@ def _say(line: str) -> None:
 
 
 class Bar:
-    """A progress bar in hours of audio. It shows nothing unless standard error is a terminal."""
+    """A progress bar in hours of audio. In a log, it is a line each minute."""
 
     def __init__(self, display: "Progress | None") -> None:
         self._display = display
         self._total = self._done = 0.0
+        self._logged = time.monotonic()
 
     def extend(self, seconds: float) -> None:
         """Add to the work to be done."""
@@ -43,11 +47,14 @@ class Bar:
 
     def advance(self, seconds: float) -> None:
         self._done += seconds
+        total = max(self._total, self._done) if self._total else None
+        hours = f"{self._done / 3600:.2f}" + (f" of {total / 3600:.2f}" if total else "")
         if self._display:
-            total = max(self._total, self._done) if self._total else None
-            hours = f"{self._done / 3600:.2f}" + (f" of {total / 3600:.2f}" if total else "")
             task = self._display.task_ids[0]
             self._display.update(task, completed=self._done, total=total, description=f"{hours} h")
+        elif total and time.monotonic() > self._logged + LOG_EVERY:
+            self._logged = time.monotonic()
+            _say(f"smd: {hours} h done")
 
     def listener(self) -> "Listener":
         """A listener that moves the bar as one recording is decoded."""

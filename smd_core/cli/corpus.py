@@ -1,5 +1,6 @@
 """`smd corpus`."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +8,13 @@ import click
 
 import smd_core as smd
 from smd_core.cli.batches import exit_for
+from smd_core.cli.clip_options import clip_options
 from smd_core.cli.console import counted, printable, progress
 from smd_core.cli.corpus_export import export
 from smd_core.cli.corpus_stats import stats
 from smd_core.cli.parameters import (
     corpus_argument,
     jobs_option,
-    measure_option,
     plugin_option,
     set_option,
 )
@@ -27,7 +28,13 @@ def command() -> None:
 @command.command("add")
 @corpus_argument
 @click.argument("table", required=False, type=click.Path(path_type=Path))
-@measure_option
+@click.option(
+    "--on",
+    default="id",
+    metavar="COLUMN",
+    help="The table's key, such as recording, source or speaker.  [default: id]",
+)
+@clip_options("measures", "steps")
 @set_option
 @plugin_option
 @jobs_option
@@ -38,7 +45,7 @@ def add(
     plugins: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Add columns, such as transcripts, from a table or a measure.
+    """Add columns, such as transcripts, from a table, a measure or a step.
 
     DIR is the corpus. TABLE is a CSV, TSV or JSON Lines file with an `id` column, such as an edited
     copy of manifest.jsonl. The columns `text`, `speaker` and `language` also fill those fields in
@@ -56,6 +63,9 @@ def add(
     click.echo(printable(f"{', '.join(added.columns)}: added to {counted(added.clips, 'clip')}"))
     if added.set_aside:
         click.echo(f"{counted(added.set_aside, 'row')} for clips that are gone: set_aside.jsonl")
+    if added.earlier_values:
+        had = f"{counted(added.replaced, 'clip')} had other values; to have those back"
+        _offer(had, "add", folder, added.earlier_values)
 
 
 @command.command("remove")
@@ -73,27 +83,61 @@ def add(
     metavar="NAME",
     help="Remove this column of yours, and no clips; may be repeated.",
 )
+@click.option(
+    "--purge",
+    is_flag=True,
+    help="Also delete their transcripts and other columns for good. Given alone, it does so for "
+    "all clips that are gone.",
+)
 @plugin_option
 def remove(
     folder: Path,
     ids: tuple[str, ...],
     where: str | None,
     columns: tuple[str, ...],
+    purge: bool,
     plugins: tuple[str, ...],
 ) -> None:
-    """Delete clips for good; no later run cuts them again.
+    """Remove clips. No later run cuts them again, but `smd corpus restore` does.
 
     DIR is the corpus. An ID is a clip's or a whole recording's. To see first what a condition
     matches, give it to `smd corpus stats --keep`.
     """
-    if columns and (ids or where is not None):
-        raise smd.UsageError("--column removes a column from all clips; give no ids or --where")
+    if columns and (ids or where is not None or purge):
+        raise smd.UsageError("--column removes a column from all clips, and takes no other choice")
     corpus = smd.Corpus(folder, plugins=plugins)
     try:
         if columns:
-            corpus.remove_columns(columns)
+            table = corpus.remove_columns(columns)
             click.echo(printable(f"{', '.join(columns)}: removed"))
-        else:
-            click.echo(f"{counted(corpus.remove(ids, where=where), 'clip')} removed")
+            if table:
+                _offer("to undo that", "add", folder, table)
+            return
+        count = corpus.remove(ids, where=where, purge=purge)
     except smd.BatchError as error:
         exit_for(error.failures)
+    click.echo(f"{counted(count, 'clip')} removed" + "; columns purged" * purge)
+    if count and not purge:
+        _offer("to undo that", "restore", folder)
+
+
+@command.command("restore")
+@corpus_argument
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@plugin_option
+def restore(folder: Path, ids: tuple[str, ...], plugins: tuple[str, ...]) -> None:
+    """Undo the latest removal, by cutting its clips again from their sources.
+
+    DIR is the corpus. To restore others, give the IDs of clips or recordings.
+    """
+    try:
+        with progress() as bar:
+            count = smd.Corpus(folder, plugins=plugins).restore(ids, progress=bar)
+    except smd.BatchError as error:
+        exit_for(error.failures)
+    click.echo(f"{counted(count, 'clip')} restored")
+
+
+def _offer(purpose: str, name: str, *paths: Path) -> None:
+    command = shlex.join(["smd", "corpus", name, *map(str, paths)])
+    click.echo(printable(f"smd: {purpose}: {command}"), err=True)

@@ -42,13 +42,6 @@ track_option = click.option(
     metavar="N",
     help="Use this audio track; the first is 0.  [default: the one that a player takes]",
 )
-measure_option = click.option(
-    "--measure",
-    "measures",
-    multiple=True,
-    metavar="NAME",
-    help="Add this measure's columns, such as snr; may be repeated.",
-)
 jobs_option = click.option(
     "-j",
     "--jobs",

@@ -43,6 +43,11 @@ def clip_id(take: str, start: float, end: float) -> str:
     return f"{take}-{round(start * 1000):09}-{round(end * 1000):09}"
 
 
+def recording_of(id: str) -> str | None:
+    match = _CLIP.fullmatch(id)
+    return match[1] if match else None
+
+
 def parse(id: str) -> ClipId | None:
     """None if `id` is no clip's id."""
     if not (match := _CLIP.fullmatch(id)):

@@ -1,233 +1,187 @@
-"""The task of `smd clips`: cutting whatever one recording lacks under the corpus's recipe."""
+"""The job of `smd clips` for one recording: recognise it, and do the work that it needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
-from smd_core.api import taped
-from smd_core.audio.tape import Tape
+from smd_core.audio.blocks import Block
+from smd_core.audio.source import sound_digest
+from smd_core.batch.inputs import is_still_at
 from smd_core.batch.job import Job, Task
-from smd_core.batch.label_folder import LabelFile, delayed
-from smd_core.batch.ledger import Entry, Record
+from smd_core.batch.label_folder import delayed
+from smd_core.batch.ledger import Receipt
 from smd_core.batch.names import slug
+from smd_core.clips import ids
 from smd_core.clips.clip import Clip
-from smd_core.corpus import format_1
-from smd_core.corpus.clip_maker import ClipMaker, Planned, times_of, with_measures
-from smd_core.corpus.layouts import ClipWriter
-from smd_core.corpus.needs import NOT_ASKED, Needs
-from smd_core.corpus.replay import Replay
-from smd_core.corpus.request import rules_of
-from smd_core.corpus.store import UNKNOWN, Holding, State, Store, Take, is_from, key_of
-from smd_core.cutting.plan import plan
+from smd_core.clips.excerpts import blocks_of
+from smd_core.corpus.additions import Additions, outline_of
+from smd_core.corpus.clip_files import ClipFiles
+from smd_core.corpus.cutter import Cutter, given_by, times_of
+from smd_core.corpus.guides import GuideFinder, Guides
+from smd_core.corpus.measures import Measures
+from smd_core.corpus.migrate import sources
+from smd_core.corpus.recipe import Recipe
+from smd_core.corpus.record import Cut, Record, drawn_as
+from smd_core.corpus.store import Store
+from smd_core.corpus.take_plan import Planner, span_at
+from smd_core.corpus.upkeep import Upkeep
+from smd_core.corpus.work import Work, work_for
 from smd_core.errors import InputError
-from smd_core.files import digest_of
 from smd_core.labels import read_labels
-from smd_core.labels.overrun import overrun_warning
 from smd_core.spans import Span
-from smd_core.timeline import Timeline
 
-TOUCH = 0.1  # seconds that neighbouring clips may overlap, in addition to their padding
-REMOVED = "removed"
+# What a job counts: the clips that it deleted, by reason, and two other things.
+REPLACED, RELABELLED = "--replace was given", "a label file changed"
+SET_ASIDE, UNCHANGED = "set aside", "unchanged"
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClipTask(Task):
-    needs: Needs
+    """`replacing` and `track` are this call's --replace and --track.
 
-    def run(self, job: Job) -> Record:
-        holding, needs = self._holding(job), self.needs
-        if holding.state.removed:
-            return holding.record()
-        job.passes = 2
-        before, tracks = list(holding.clips), needs.tracks(holding.state)
-        labels = needs.label_file(job, holding.state)
-        reason = "a label file changed"
-        if needs.recut(job, holding.state):
-            reason = "--replace was given"
-            holding.state, holding.clips, holding.drawn = State(needs.recipe.cut), [], []
-        is_relabelled = labels is not None and self._follow(job, holding, labels, before)
+    `keys` maps a sound to its record's key, where an earlier release named that otherwise.
+    """
 
-        writer = ClipWriter(job.outputs, self.model.registry)
-        ids = {times_of(clip): clip.id for clip in before}
-        maker = ClipMaker(job, holding, needs.recipe, writer, ids)
-        holding.clips = self._completed(maker)
-        for picked in tracks:
-            self._cut_track(maker, picked, labels, is_relabelled)
-        holding.state.measures = list(needs.recipe.options.measures) or holding.state.measures
-        holding.clips = writer.pack(holding.clips, before)
-        if gone := {clip.id for clip in before} - {clip.id for clip in holding.clips}:
-            job.removed[reason] = len(gone)
-        return holding.record()
+    recipe: Recipe
+    finder: GuideFinder
+    replacing: bool
+    track: int | None
+    keys: Mapping[str, str] = field(default_factory=dict)
 
-    def _holding(self, job: Job) -> Holding:
-        """The corpus's record of the job's recording, or an empty one if it is new."""
-        store, one = Store(self.ledger.folder), job.input
-        key = key_of(one.digest)
-        self.ledger.settle(key, self.staging)
-        entry = Entry(key, f"{slug(one)}_{key}", one.digest, one.excerpt(), (one.place,))
-        holding = store.find(key) or format_1.adopt(job, entry, self.needs.recipe, self.staging)
-        return holding or Holding(entry, State(self.needs.recipe.cut))
+    def work(self, job: Job, record: Record) -> tuple[Guides, Work]:
+        guides = self.finder.find(job, record)
+        work = work_for(record, self.recipe, guides, replacing=self.replacing, track=self.track)
+        return guides, work
 
-    def _follow(self, job: Job, holding: Holding, labels: LabelFile, before: list[Clip]) -> bool:
-        """Read the label file into `holding`, and drop the clips whose span has changed.
-
-        Return whether the file differs from the one that the recording was last cut by.
-        """
-        state, options = holding.state, self.needs.recipe.options
-        if (digest := digest_of(labels.path)) == state.labels:
+    def has_labels(self, job: Job) -> bool:
+        """Whether a recording that the corpus lacks has a label file."""
+        try:
+            unknown = Record("", "", job.input.digest, method=self.recipe.method)
+            return bool(self.finder.label_file(job, unknown))
+        except InputError:
             return False
-        spans = read_labels(labels.path, plugins=self.model.registry)
-        if not spans and before:
+
+    def run(self, job: Job) -> Receipt:
+        store, registry = Store(self.ledger.folder), self.recipe.registry
+        record, cuts = self._recognise(job, store)
+        before, additions = [cut.clip for cut in cuts], Additions.read(store.folder, record.name)
+        files = ClipFiles(job.outputs, registry)
+        measures = Measures(self.recipe.options.plugins("measures"), registry)
+        guides, work = (Guides(), Work()) if additions.removed_whole else self.work(job, record)
+        if any(work):
+            job.passes = 2
+            was = record
+            record, cuts = self._cut(job, record, cuts, guides, work, files, measures)
+            _count(job, work, additions, (was, before), (record, [cut.clip for cut in cuts]))
+        upkeep = Upkeep(job, store, registry, files, measures, partial(self._blocks, job))
+        receipt = upkeep.receipt(record, cuts, before)
+        job.tally[UNCHANGED] = not any(work) and not job.outputs.files and not job.seconds
+        return receipt
+
+    def _recognise(self, job: Job, store: Store) -> tuple[Record, list[Cut]]:
+        """The recording's record, which is empty if it is new. Other jobs then wait for it."""
+        one, recipe, key, sound = job.input, self.recipe, job.key, ""
+        if not key:
+            sound = self._sound(job)
+            key = self.keys.get(sound, sound[: ids.KEY_LENGTH])
+            if not self.ledger.path(key).exists():
+                key = sources.earlier_key(store, job, sound, recipe) or key
+        job.claim(key)
+        self.ledger.settle(key, self.staging)
+        record, cuts = store.load(key) or (self._new(job, key, sound or self._sound(job)), [])
+        if not record.sound:
+            record = sources.completed(store, job, record, cuts, sound or self._sound(job), recipe)
+        if one.place not in record.places and not is_still_at(record.places[0]):
+            record = replace(record, places=(one.place, *record.places[1:]), overwritten=False)
+            for cut in cuts:
+                cut.clip = replace(cut.clip, source=one.source)
+        return sources.with_spans(job, record, cuts, recipe, self.finder), cuts
+
+    def _sound(self, job: Job) -> str:
+        one = job.input  # raw samples have no packets, and their digest covers their rate
+        return one.digest if one.raw_rate else sound_digest(one.path, self.recipe.registry)
+
+    def _new(self, job: Job, key: str, sound: str) -> Record:
+        """A recording that comes back after its clips were dropped has its earlier id again."""
+        one, earlier = job.input, outline_of(self.ledger.folder, key)
+        name = earlier.recording if earlier else ids.recording_id(slug(one), key)
+        origin = one.digest, one.excerpt(), (one.place,)
+        return Record(key, name, *origin, sound=sound, method=self.recipe.method)
+
+    def _cut(
+        self,
+        job: Job,
+        record: Record,
+        cuts: list[Cut],
+        guides: Guides,
+        work: Work,
+        files: ClipFiles,
+        measures: Measures,
+    ) -> tuple[Record, list[Cut]]:
+        earlier_ids = {times_of(cut.clip): cut.clip.id for cut in cuts}
+        drawn = self._drawn(job, record, guides) if guides.labels else None
+        if work.recut:
+            fresh = self._new(job, record.key, record.sound)
+            kept = {name: getattr(record, name) for name in ("name", "digest", "excerpt", "places")}
+            record, cuts = replace(fresh, **kept), []
+        if work.relabel:
+            cuts = _still_drawn(cuts, drawn or ())
+            record = replace(record, guide=guides.digest, guide_path=self.recipe.options.spans)
+        labels = guides.labels and guides.labels.path
+        planner = Planner(job, self.recipe, labels, drawn, self.finder.turn_file(job))
+        cutter = Cutter(planner, record, files, measures, earlier_ids, self.threads)
+        takes, cuts = cutter.cut(work, cuts)
+        return replace(record, takes=takes, turns=record.turns or guides.turns), cuts
+
+    def _drawn(self, job: Job, record: Record, guides: Guides) -> list[Span]:
+        """The spans of the recording's label file, unless that looks like a slip."""
+        assert guides.labels
+        path, delay = guides.labels.path, record.guide_delay
+        if not (spans := read_labels(path, plugins=self.recipe.registry)) and record.count:
             raise InputError(
-                f"{labels.path} is empty, and the recording has {len(before)} clips; to remove "
-                f"them, run smd corpus remove {self.ledger.folder} {holding.entry.name}"
+                f"{path} is empty, and the recording has {record.count} clips; to remove them, "
+                f"run smd corpus remove {self.ledger.folder} {record.name}"
             )
-        is_for_other_content = any(
-            entry.summary["labels"] == digest and entry.digest != job.input.digest
-            for entry in job.earlier
+        others = (one for one in job.earlier if isinstance(one, Record) and one.key != record.key)
+        was_for_another = any(
+            one.guide == guides.digest and one.source == job.input.source for one in others
         )
-        if is_for_other_content and not state.labels and not self.needs.replacing:
+        if was_for_another and not record.guide and not self.replacing:
             raise InputError(
-                f"{labels.path} was made for an earlier recording at this path; "
+                f"{path} was made for an earlier recording at this path; "
                 "label this one, or add --replace if those labels do fit"
             )
-        if labels.starts_with_sound or state.labels == UNKNOWN:
-            with job.open(self.model, None) as audio:
+        if guides.labels.starts_with_sound:
+            with job.open(self.recipe.model, None) as audio:
                 delay = audio.delay
-        if state.labels == UNKNOWN:
-            found = partial(format_1.spans_that_were_cut, clips=before, options=options)
-            holding.drawn = found(delayed(spans, delay))
-            if len(found(spans)) >= len(holding.drawn):
-                holding.drawn = found(spans)
-            elif not labels.starts_with_sound:
-                state.label_delay = delay
-        spans = delayed(spans, delay if labels.starts_with_sound else state.label_delay)
+        return delayed(spans, delay)
 
-        drawn = set(map(_rounded, holding.drawn))
-        unchanged = Timeline(tuple(span for span in spans if _rounded(span) in drawn))
-        holding.clips = [clip for clip in holding.clips if _lies_in(unchanged, clip)]
-        holding.drawn, state.labels, state.spans = spans, digest, options.spans
-        return True
-
-    def _completed(self, maker: ClipMaker) -> list[Clip]:
-        """The recording's existing clips, after remaking lost files and running new measures."""
-        holding = maker.holding
-        missing = self.ledger.missing(holding.record())
-        remade = {c.id: c for c in maker.remake([c for c in holding.clips if c.file in missing])}
-        clips = [remade.get(clip.id, clip) for clip in holding.clips]
-        if choices := self.needs.measures(holding.state):
-            return with_measures(clips, choices, maker.recipe, maker.job.outputs.files)
-        return clips
-
-    def _cut_track(
-        self, maker: ClipMaker, picked: int | None, labels: LabelFile | None, is_relabelled: bool
-    ) -> None:
-        """Cut each channel of one track that is new, was relabelled or lacks a wanted label."""
-        state = maker.holding.state
-        takes = [take for take in state.takes if take["picked"] == picked]
-        with Replay(partial(maker.job.open, self.model, picked), self.staging) as recording:
-            for take in takes:
-                if is_relabelled or self.needs.labels(take):
-                    only = None if is_relabelled else self.needs.labels(take)
-                    self._cut_take(maker, recording, take, labels, only)
-            if takes:
-                track = takes[0]["track"]
-            else:
-                track, count = recording.peek()
-                state.channels[str(track)] = count
-            for channel in self.needs.channels(takes, state.channels[str(track)]):
-                state.takes.append(Take(picked=picked, track=track, channel=channel, dropped=[]))
-                self._cut_take(maker, recording, state.takes[-1], labels, None)
-        state.takes.sort(key=lambda take: (take["track"], take["channel"] or 0))
-
-    def _cut_take(
-        self,
-        maker: ClipMaker,
-        recording: Replay,
-        take: Take,
-        labels: LabelFile | None,
-        only: set[str] | None,
-    ) -> None:
-        """Cut the clips that a take lacks. If `only` is given, cut only those labels."""
-        job, holding, options = maker.job, maker.holding, self.needs.recipe.options
-        rules = replace(rules_of(options), trim=labels is None)
-        if only or rules.labels:  # a recording keeps the labels that it has
-            rules = replace(rules, labels=tuple(only or {*rules.labels, *holding.state.totals}))
-        spans = holding.drawn if labels else None
-        with (
-            recording.first(take["channel"], options.mono) as (audio, channel),
-            taped(
-                audio, self.model, spans=spans, scratch=self.staging, **self.reading(job, channel)
-            ) as heard,
-        ):
-            timeline, tape = heard
-            voices, lost = self._voices(job, holding.state, take["channel"], timeline, tape)
-            pieces = [span for span, _ in voices] if options.speakers else None
-            clips, dropped = plan(timeline, rules, tape, pieces)
-        if labels and (
-            warning := overrun_warning(timeline, spans or (), job.input.path, labels.path)
-        ):
-            job.note(warning)
-        for (label, reason), seconds in lost.items():
-            dropped[label, reason if self.needs.wants(label) else NOT_ASKED] += seconds
-
-        removed = _timeline_of([clip for clip in holding.removed if is_from(take, clip)])
-        kept, slack = _timeline_of(holding.of(take)), options.pad + TOUCH
-        new = []
-        for span in clips:
-            if _overlaps(removed, span, slack):
-                dropped[span.label, REMOVED] += span.duration
-            elif not _overlaps(kept, span, slack):
-                new.append(span)
-        holding.clips += maker.make(recording, Planned(take, timeline, new, voices, dropped))
-
-        losses = [[*cause, round(seconds, 6)] for cause, seconds in dropped.items()]
-        if only:
-            losses = [loss for loss in losses if loss[0] in only]
-            losses += [loss for loss in take["dropped"] if loss[0] not in only]
-        take["dropped"] = sorted(losses)
-
-    def _voices(
-        self, job: Job, state: State, channel: int | None, timeline: Timeline, tape: Tape
-    ) -> tuple[Sequence[tuple[Span, str | None]], dict[tuple[str, str], float]]:
-        """The spans with their speakers, and the seconds dropped as overlapping or unsure."""
-        if not (speakers := self.needs.recipe.options.speakers):
-            return (), {}
-        from smd_core.speakers import by_speaker, find_turns, read_turns
-
-        if file := self.needs.turn_file(job):
-            state.turns = state.turns or digest_of(file)
-            names = [job.name, Path(job.input.below).stem]
-            turns = read_turns(file, names, channel)
-            if warning := overrun_warning(timeline, turns, job.input.path, file):
-                job.note(warning)
-            voices, lost = by_speaker(timeline, turns)
-            if lost and not turns and not read_turns(file, names):  # one channel may have none
-                raise InputError(
-                    f"{file} holds no turns, but the recording has speech; "
-                    "give its turns, or use --speakers auto"
-                )
-            return voices, lost
-        step = self.needs.recipe.step("diarizer", speakers)
-        turns = find_turns(step, self.model.registry, tape, timeline)
-        return by_speaker(timeline, turns)
+    @contextmanager
+    def _blocks(self, job: Job, clip: Clip) -> Iterator[Iterator[Block]]:
+        with job.open(self.recipe.model, clip.track) as audio:
+            yield blocks_of(audio, clip.channel, clip.channels == 1)
 
 
-def _rounded(span: Span) -> tuple[int, int, str]:
-    return round(span.start * 1000), round(span.end * 1000), span.label
+def _still_drawn(cuts: Sequence[Cut], drawn: Sequence[Span]) -> list[Cut]:
+    """The clips whose span is still in the label file, with the columns that it has now."""
+    kept = []
+    for cut in cuts:
+        span = span_at(drawn, (cut.clip.start + cut.clip.end) / 2)
+        if span and span.label == cut.clip.label and cut.drawn in (None, drawn_as(span)):
+            is_part = cut.clip.end - cut.clip.start < span.duration - 0.05
+            if not (is_part and "text" in span.columns):
+                kept.append(replace(cut, drawn=drawn_as(span), given=given_by(span)))
+    return kept
 
 
-def _lies_in(spans: Timeline, clip: Clip) -> bool:
-    middle = (clip.start + clip.end) / 2
-    return any(span.label == clip.label for span in spans.crop(middle - 0.001, middle + 0.001))
-
-
-def _timeline_of(clips: Sequence[Clip]) -> Timeline:
-    return Timeline(tuple(sorted(Span(clip.start, clip.end, clip.label) for clip in clips)))
-
-
-def _overlaps(clips: Timeline, span: Span, slack: float) -> bool:
-    """Whether `span` overlaps one of `clips` by over `slack` seconds or half its length."""
-    shared = clips.crop(span.start, span.end)
-    return any(part.duration > min(slack, span.duration / 2) for part in shared)
+def _count(
+    job: Job, work: Work, additions: Additions, *states: tuple[Record, Sequence[Clip]]
+) -> None:
+    """Count the clips that cutting has deleted, and those that it has parted from their columns."""
+    before, after = (
+        {clip.id for clip in clips} - additions.removed_ids(clips) for _, clips in states
+    )
+    had, has = (additions.placed(clips, is_mono=record.is_mono) for record, clips in states)
+    job.tally[REPLACED if work.recut else RELABELLED] = len(before - after)
+    job.tally[SET_ASIDE] = len(had - has)

@@ -1,29 +1,31 @@
-"""A corpus's manifests, which follow from its records. Only what has changed is made anew."""
+"""A corpus's manifests, which follow from its listing. Only what has changed is made anew."""
 
 import json
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from smd_core.batch.job import NoRoomError, writing_to
-from smd_core.batch.ledger import Entry, Ledger, Outputs, Record, name_key
+from smd_core.batch.ledger import Entry, Ledger, Outputs, Receipt, name_key
+from smd_core.batch.record_file import DamagedRecordError
 from smd_core.clips.clip import Clip
-from smd_core.corpus.store import Store
+from smd_core.clips.paths import MANIFEST
+from smd_core.corpus.listing import Listing
 from smd_core.errors import SmdError, SmdWarning, blame
-from smd_core.files import digest_of, short_hash
+from smd_core.files import digest_of, inside, short_hash
 from smd_core.formats import ManifestFormat, all_formats
 from smd_core.registry import Registry
 
-MANIFEST, SET_ASIDE = "manifest.jsonl", "set_aside.jsonl"
-KIND = "manifests"
+SET_ASIDE = "set_aside.jsonl"
 _COPIED_AT_ONCE = 1 << 20  # bytes
 
-Files = Iterable[tuple[str, Iterable[str]]]
+Files = Iterable[tuple[str, Iterable[str]]]  # each file's path and lines
 
 
 class _Manifest(NamedTuple):
@@ -38,39 +40,27 @@ class _Manifest(NamedTuple):
 
 
 class Manifests:
-    """manifest.jsonl, set_aside.jsonl, those of `kinds` and those that earlier runs wrote.
+    """manifest.jsonl, set_aside.jsonl, those of `kinds` and those that earlier runs wrote."""
 
-    `missing` are the files that are gone, by the recording's key; their clips are left out.
-    """
-
-    def __init__(
-        self,
-        store: Store,
-        entries: Sequence[Entry],
-        missing: Mapping[str, set[str]],
-        kinds: Iterable[str],
-        registry: Registry,
-    ) -> None:
-        self._store, self._missing = store, missing
-        self._entries = {entry.name: entry for entry in entries if entry.summary["totals"]}
-        self._aside = {entry.name: entry for entry in entries if entry.summary["aside"]}
-        self._ledger = ledger_of(store.folder)
+    def __init__(self, listing: Listing, kinds: Iterable[str], registry: Registry) -> None:
+        self._listing, self._folder = listing, listing.folder
+        self._ledger = _ledger_of(listing.folder)
         self._formats = all_formats(ManifestFormat, registry)
         earlier = (entry.name for entry in self._ledger.entries())
-        self._names = dict.fromkeys([MANIFEST, *[SET_ASIDE] * bool(self._aside), *kinds, *earlier])
+        own = [MANIFEST, *[SET_ASIDE] * bool(listing.outlines)]
+        self.names = list(dict.fromkeys([*own, *kinds, *earlier]))
 
     def stale(self) -> list[str]:
         """The names of those that are missing or out of date."""
-        return [name for name in self._names if not self._is_current(name)]
+        return [name for name in self.names if not self._is_current(name)]
 
-    def write(self, staging: Path) -> list[str]:
-        """Bring them up to date, and return a line for each that failed."""
+    def write(self, names: Iterable[str], staging: Path) -> list[str]:
+        """Bring these up to date, and return a line for each that failed."""
         failures = []
-        for name in self.stale():
-            manifest = self._manifest(name)
+        for name in (name for name in names if not self._is_current(name)):
             try:
-                with writing_to(self._store.folder), Outputs(staging) as outputs:
-                    if name in (MANIFEST, SET_ASIDE) or name in self._formats:
+                with writing_to(self._folder), Outputs(staging) as outputs:
+                    if manifest := self._manifest(name):
                         self._commit(self._assembled(name, manifest, outputs), outputs)
                     elif self._withdraw(name, staging):
                         _warn(f"the {name} manifest was removed, as its plugin is not installed")
@@ -80,72 +70,67 @@ class Manifests:
                 failures.append(str(error))
                 if name != MANIFEST and not self._is_edited(name):
                     self._withdraw(name, staging)
-        return failures
+        return list(dict.fromkeys(failures))
 
-    def _manifest(self, name: str) -> _Manifest:
-        if name == SET_ASIDE:
-            parts = {name: entry.summary["revision"] for name, entry in self._aside.items()}
-            return _Manifest(parts, lambda part: [(SET_ASIDE, self._set_aside(part))])
-        versions = {name: self._version(entry) for name, entry in self._entries.items()}
+    def _manifest(self, name: str) -> _Manifest | None:
+        """None if its plugin is absent."""
+        listing, versions = self._listing, self._versions
         if name == MANIFEST:
-            return _Manifest(
-                {"": "", **versions},
-                lambda part: [
-                    (MANIFEST, (json.dumps(c.row()) + "\n" for c in self._clips([part])))
-                ],
-            )
+            return _Manifest({"": "", **versions}, lambda part: [(name, self._lines(part))])
+        if name == SET_ASIDE:
+            added = {one.recording: one.revision for one in listing.outlines.values()}
+            parts = {part: added[part] + versions.get(part, "") for part in sorted(added)}
+            return _Manifest(parts, self._set_aside)
+        if not (format := self._formats.get(name)):
+            return None
 
-        def write(names: Sequence[str]) -> Files:
-            clips = _Again(lambda: self._clips(names))
-            return self._formats[name].write(clips, self._store.folder)
+        def write(recordings: Sequence[str]) -> Files:
+            return format.write(_Clips(listing, recordings), self._folder)
 
-        folder = str(self._store.folder)  # some formats hold absolute paths
-        if name in self._formats and self._formats[name].by_recording and versions:
+        folder = str(self._folder)  # some formats hold absolute paths
+        if format.by_recording and versions:
             parts = {part: short_hash(folder + versions[part]) for part in sorted(versions)}
             return _Manifest(parts, lambda part: write([part]))
-        whole = short_hash(json.dumps([folder, versions]))
-        return _Manifest({"": whole}, lambda part: write(list(versions)))
+        return _Manifest(
+            {"": short_hash(json.dumps([folder, versions]))}, lambda _: write([*versions])
+        )
 
-    def _version(self, entry: Entry) -> str:
-        state, missing = entry.summary, sorted(self._missing.get(entry.key, ()))
-        return short_hash(f"{state['revision']} {state['overwritten']} {missing} {entry.source}")
+    @cached_property
+    def _versions(self) -> dict[str, str]:
+        records = self._listing.records.items()
+        return {name: self._listing.version(record) for name, record in records if record.totals}
 
-    def _clips(self, names: Iterable[str]) -> Iterator[Clip]:
-        """The recordings' clips, without those whose audio is gone."""
-        for entry in filter(None, map(self._entries.get, names)):
-            holding, missing = self._store.read(entry), self._missing.get(entry.key, set())
-            for clip in holding.listed():
-                if clip.file not in missing and (clip.file or not holding.state.overwritten):
-                    yield clip
+    def _lines(self, recording: str) -> Iterator[str]:
+        rows = self._listing.rows(self._listing.records[recording]) if recording else ()
+        return (json.dumps(row) + "\n" for row in rows)
 
-    def _set_aside(self, name: str) -> Iterator[str]:
-        for id, columns in self._store.read(self._aside[name]).set_aside().items():
-            yield json.dumps({"id": id, **columns}) + "\n"
+    def _set_aside(self, recording: str) -> Files:
+        lines = [json.dumps(row) + "\n" for row in self._listing.set_aside(recording)]
+        return [(SET_ASIDE, lines)] if lines else []
 
     def _is_current(self, name: str) -> bool:
-        if not (record := self._ledger.read(name_key(name))):
-            return name not in (MANIFEST, SET_ASIDE) and name not in self._formats
-        if not record.outputs and name not in (MANIFEST, SET_ASIDE, *self._formats):
-            return True  # it waits for its plugin
-        is_whole = record.entry.settled and not self._ledger.missing(record)
-        return is_whole and record.entry.summary.get("version") == self._manifest(name).version
+        receipt, manifest = _receipt(self._ledger, name), self._manifest(name)
+        if not manifest:
+            return not receipt or not receipt.outputs  # it waits for its plugin
+        if not receipt or not receipt.entry.settled or self._ledger.missing(receipt):
+            return False
+        return bool(receipt.entry.summary.get("version") == manifest.version)
 
     def _is_edited(self, name: str) -> bool:
-        record = self._ledger.read(name_key(name))
-        if record and name == MANIFEST:
-            return is_edited(self._store.folder)
-        return not record or bool(self._ledger.edited(record))
+        if name == MANIFEST:
+            return is_edited(self._folder)
+        receipt = _receipt(self._ledger, name)
+        return not receipt or bool(self._ledger.edited(receipt))
 
-    def _assembled(self, name: str, manifest: _Manifest, outputs: Outputs) -> Record:
+    def _assembled(self, name: str, manifest: _Manifest, outputs: Outputs) -> Receipt:
         """Write a manifest's files, copying the parts that the earlier ones have as they are."""
-        release, earlier = version("smd-core"), self._earlier_parts(name)
-        parts: dict[str, Any] = {}
+        earlier, parts = self._earlier_parts(name), {}
         with ExitStack() as stack:
             opened: dict[tuple[str, str], IO[bytes]] = {}
 
             def file(path: str, mode: str) -> IO[bytes]:
                 if (path, mode) not in opened:
-                    where = outputs.add(path) if mode == "wb" else self._store.folder / path
+                    where = outputs.add(path) if mode == "wb" else Path(inside(self._folder, path))
                     opened[path, mode] = stack.enter_context(where.open(mode))
                 return opened[path, mode]
 
@@ -155,72 +140,82 @@ class Manifests:
                     for path, (start, size) in earlier[part, part_version].items():
                         sizes[path] = _copy(file(path, "rb"), start, size, file(path, "wb"))
                 else:
-                    with blame(f"manifest {name!r}"), writing_to(self._store.folder):
+                    with blame(f"manifest {name!r}"), writing_to(self._folder):
                         for path, lines in manifest.write(part):
                             encoded = (line.encode(errors="replace") for line in lines)
                             sizes[path] += sum(map(file(path, "wb").write, encoded))
                 parts[part] = [part_version, dict(sizes)]
         entry = Entry(name_key(name), name, summary={"version": manifest.version})
-        return Record(entry, {"smd": release, "parts": parts})
+        return Receipt(entry, {"smd": version("smd-core"), "parts": parts})
 
     def _earlier_parts(self, name: str) -> dict[tuple[str, str], dict[str, tuple[int, int]]]:
         """By each part's name and version, its start and size in each file."""
-        record = self._ledger.read(name_key(name))
-        if not record or record.details.get("smd") != version("smd-core") or record.replaces:
+        receipt = _receipt(self._ledger, name)
+        if not receipt or receipt.details.get("smd") != version("smd-core") or receipt.replaces:
             return {}
-        if self._ledger.missing(record) or self._is_edited(name):
+        if self._ledger.missing(receipt) or self._is_edited(name):
             return {}
         ends: Counter[str] = Counter()
         places = {}
-        for part, (part_version, sizes) in record.details["parts"].items():
+        for part, (part_version, sizes) in receipt.details["parts"].items():
             places[part, part_version] = {path: (ends[path], sizes[path]) for path in sizes}
             ends.update(sizes)
         return places
 
     def _withdraw(self, name: str, staging: Path) -> bool:
         """Remove a manifest that cannot be kept true. A later run tries again."""
-        record = self._ledger.read(name_key(name))
+        receipt = _receipt(self._ledger, name)
         with Outputs(staging) as nothing:
-            self._commit(Record(Entry(name_key(name), name)), nothing)
-        return bool(record and record.outputs)
+            self._commit(Receipt(Entry(name_key(name), name)), nothing)
+        return bool(receipt and receipt.outputs)
 
-    def _commit(self, record: Record, outputs: Outputs) -> None:
-        for note in self._ledger.commit(record, outputs).notes:
+    def _commit(self, receipt: Receipt, outputs: Outputs) -> None:
+        if not _receipt(self._ledger, receipt.entry.name):
+            self._ledger.path(receipt.entry.key).unlink(missing_ok=True)  # it may be damaged
+        for note in self._ledger.commit(receipt, outputs).notes:
             _warn(note)
 
 
-def ledger_of(folder: Path) -> Ledger:
-    return Ledger(folder, KIND, linked=True)
-
-
 def is_edited(folder: Path) -> bool:
-    """Whether somebody has changed manifest.jsonl since smd wrote it."""
-    ledger, key = ledger_of(folder), name_key(MANIFEST)
-    if not (record := ledger.read(key)) or not ledger.has(MANIFEST):
-        return False
+    """Whether somebody has changed manifest.jsonl since smd wrote it, or that cannot be told."""
+    ledger, key = _ledger_of(folder), name_key(MANIFEST)
+    if not ledger.has(MANIFEST) or not (receipt := _receipt(ledger, MANIFEST)):
+        return ledger.has(MANIFEST) and ledger.path(key).exists()
     status = (folder / MANIFEST).stat()
-    size = sum(sizes[MANIFEST] for _, sizes in record.details.get("parts", {}).values())
+    size = sum(sizes[MANIFEST] for _, sizes in receipt.details.get("parts", {}).values())
     if status.st_size == size and status.st_mtime_ns < ledger.path(key).stat().st_mtime_ns:
         return False  # this spares reading it
-    return bool(ledger.edited(record))
+    return bool(ledger.edited(receipt))
 
 
 def release_edited(folder: Path, staging: Path) -> None:
     """Let an edited manifest.jsonl be written over, once its content is safe elsewhere."""
-    entry = Entry(name_key(MANIFEST), MANIFEST)
-    ledger_of(folder).write(
-        Record(entry, outputs={MANIFEST: digest_of(folder / MANIFEST)}), staging
-    )
+    outputs = {MANIFEST: digest_of(folder / MANIFEST)}
+    _ledger_of(folder).write(Receipt(Entry(name_key(MANIFEST), MANIFEST), {}, outputs), staging)
+
+
+def _ledger_of(folder: Path) -> Ledger:
+    return Ledger(folder, "manifests", linked=True)
+
+
+def _receipt(ledger: Ledger, name: str) -> Receipt | None:
+    try:
+        return ledger.read(name_key(name))
+    except DamagedRecordError:
+        _warn(f"{ledger.path(name_key(name))} is damaged, so {name} is written again")
+        return None
 
 
 @dataclass(frozen=True)
-class _Again:
-    """Clips that can be gone through more than once."""
+class _Clips:
+    """Some recordings' clips, which can be gone through more than once."""
 
-    clips: Callable[[], Iterator[Clip]]
+    listing: Listing
+    recordings: Sequence[str]
 
     def __iter__(self) -> Iterator[Clip]:
-        return self.clips()
+        for name in self.recordings:
+            yield from self.listing.clips(self.listing.records[name])
 
 
 def _copy(source: IO[bytes], start: int, size: int, target: IO[bytes]) -> int:

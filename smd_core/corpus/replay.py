@@ -32,7 +32,7 @@ class Replay:
         self._unread: Audio | None = None
         self._held: tuple[Audio, list[Block | Damage]] | None = None
         self._stored: Iterator[Block] | None = None
-        self.tracks = 1
+        self.tracks, self.delay = 1, 0.0  # as in `Audio`, once `first` has begun
 
     def __enter__(self) -> "Replay":
         return self
@@ -43,8 +43,8 @@ class Replay:
 
     def peek(self) -> tuple[int, int]:
         """The track's number and its count of channels. The source stays open for `first`."""
-        shape, self._unread = peek(self._source.enter_context(self._open()))
-        return self._unread.track, shape.channels
+        form, self._unread = peek(self._source.enter_context(self._open()))
+        return self._unread.track, form.channels
 
     @contextmanager
     def first(self, channel: int | None, mixed: bool) -> Iterator[tuple[Audio, int | None]]:
@@ -52,13 +52,13 @@ class Replay:
         self._files.close()
         self._stored = None
         with self._audio() as audio:
-            shape, audio = peek(audio)
-            self.tracks = audio.tracks
-            count = (audio.duration or 0) * shape.sample_rate
+            form, audio = peek(audio)
+            self.tracks, self.delay = audio.tracks, audio.delay
+            count = (audio.duration or 0) * form.sample_rate
             is_single = (
-                (mixed or shape.channels == 1) if channel is None else channel < shape.channels
+                (mixed or form.channels == 1) if channel is None else channel < form.channels
             )
-            if not is_single or shape.bits or not MOST_HELD < count < self._room():
+            if not is_single or form.bits or not MOST_HELD < count < self._room():
                 yield audio, channel
             else:
                 from tempfile import TemporaryFile

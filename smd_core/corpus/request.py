@@ -1,37 +1,32 @@
-"""Merging a call's options with a corpus's recipe.yaml into the recipe that the run follows."""
+"""Merging what a call asks for with a corpus's recipe, and refusing what disagrees."""
 
 import json
 import os
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from smd_core.corpus.recipe import RECIPE, Recipe, SavedRecipe, is_path
-from smd_core.cutting.plan import Rules
-from smd_core.errors import SmdWarning, UsageError, unknown
-from smd_core.formats import AudioFormat, ManifestFormat, find_format
-from smd_core.labels import usual_spelling
+from smd_core.clips.paths import RECIPE
+from smd_core.corpus.recipe import Recipe
+from smd_core.errors import UsageError, unknown
+from smd_core.files import require_local
 from smd_core.pipeline.clip_options import (
-    HIGHEST_RATE,
-    LOUDEST,
-    LOWEST_RATE,
-    QUIETEST,
+    DEFAULTS,
+    USAGE,
     ClipOptions,
-    Layout,
     as_choice,
     as_list,
     as_step,
+    is_path,
+    tidied,
 )
-from smd_core.pipeline.loader import PipelineLike, load, shipped_names
+from smd_core.pipeline.loader import PipelineLike, load
 from smd_core.pipeline.model import Model
 from smd_core.registry import Registry, Step
 from smd_core.spans import SILENCE
 
 Options = dict[str, Any]
-_DEFAULTS: Options = vars(ClipOptions()) | {"measures": [], "manifests": []}
-_SECONDS = ("min_duration", "max_duration", "max_pause", "pad", "min_confidence", "loudness")
 
 
 @dataclass(frozen=True)
@@ -39,245 +34,171 @@ class Request:
     """What one call asks for. `options` has only those given, and `overrides` is from `--set`."""
 
     folder: Path
-    pipeline: PipelineLike | None
-    overrides: Mapping[str, Any]
-    options: Mapping[str, Any]
     registry: Registry
+    options: Mapping[str, Any]
+    overrides: Mapping[str, Any]
+    pipeline: PipelineLike | None = None
+    replacing: bool = False
 
-    def recipe(self, saved: SavedRecipe | None, *, replacing: bool, assumed: Options) -> Recipe:
-        """Fill in what was left out, and refuse what disagrees with `saved` unless `replacing`.
-
-        `assumed` stands in for the saved options of a corpus that has no recipe.
-        """
+    def recipe(self, saved: Recipe | None, *, is_binding: bool) -> Recipe:
+        """Fill in what was left out. If `saved` is binding, refuse what disagrees with it."""
         name, model, clashes = self._model(saved)
-        asked = self._tidy(self._section(model, saved) | {**self.options}, Path())
+        asked = self._normalised(_new_in_section(model, saved) | {**self.options})
         if saved is None:
-            options = _with_defaults(assumed | asked)
-            if assumed.get("labels") and asked.get("labels"):
-                options["labels"] = sorted({*assumed["labels"], *asked["labels"]})
+            options = self.merged(_defaults_for(asked), asked, model, adding=False)
         else:
-            options = _DEFAULTS | self._tidy(saved.options, self.folder)
-            clashes += _merge(options, asked, model, replacing=replacing)
-        clashes += self._set_plugin_options(options, saved)
-        if clashes and not replacing:
+            options = self.merged(vars(saved.options), asked, model, adding=is_binding)
+        if options["spans"] and not (saved and saved.options.spans):
+            options |= _defaults_with_spans(self.options)
+        clashes += _clashes(vars(saved.options), options) if saved else []
+        if clashes and is_binding:
             raise UsageError(
                 f"{self.folder / RECIPE} has {'; '.join(clashes)}; leave that out to follow the "
                 "recipe, add --replace to recut these inputs, or write to another folder"
             )
-        _add_measures_for_keep(options, self.registry)
-        recipe = Recipe(self.folder, name, model, ClipOptions(**options))
-        _check(recipe, asked)
-        return recipe
+        return Recipe.of(self.folder, name, model, ClipOptions(**options))
 
-    def _model(self, saved: SavedRecipe | None) -> tuple[str, Model, list[str]]:
+    def merged(self, old: Options, asked: Options, model: Model | None, *, adding: bool) -> Options:
+        """`old` with the `asked` options. If `adding`, labels and channels join the old ones."""
+        options = old | asked
+        for name in (name for name in asked if USAGE[name].plugin and not is_path(asked[name])):
+            options[name] = _with_earlier_options(name, old[name], asked[name])
+        options["manifests"] = (*old["manifests"], *options["manifests"])
+        if adding and model:
+            options["track"] = old["track"]  # another track adds to these inputs alone
+            options["labels"] = _more_labels(old["labels"], options["labels"], model)
+            options["channel"] = _more_channels(old["channel"], options["channel"])
+        for key in filter(self.option_for, self.overrides):
+            self._set(options, key)
+        options["measures"] = (*options["measures"], *self._measures_in(options))
+        return tidied(options)
+
+    def _model(self, saved: Recipe | None) -> tuple[str, Model, list[str]]:
         """The pipeline's name and model, and how that differs from the saved one."""
-        overrides = {k: v for k, v in self.overrides.items() if not self._is_for_clips(k)}
+        overrides = {
+            key: value for key, value in self.overrides.items() if not self.option_for(key)
+        }
         if self.pipeline is None and saved:
-            name, model = saved.pipeline, load(saved.model(self.registry), set=overrides)
+            name, model = saved.pipeline, load(saved.model, set=overrides)
         else:
             model = load(self.pipeline or "default", set=overrides, plugins=self.registry)
             name = Path(model.arguments[1]).name
         digest = model.fingerprint()[:16]
-        if not saved or digest == saved.content.get("model"):
-            return name, model, []
         # A release or a plugin may have changed the saved pipeline's model as well.
-        if digest == saved.model(self.registry).fingerprint()[:16]:
+        if not saved or digest == saved.digest or digest == saved.model.fingerprint()[:16]:
             return name, model, []
-        before = f"the pipeline {saved.pipeline} (model {saved.content.get('model')})"
+        before = f"the pipeline {saved.pipeline} (model {saved.digest})"
         return name, model, [f"{before}, not {' '.join(model.arguments[1:])} (model {digest})"]
 
-    def _section(self, model: Model, saved: SavedRecipe | None) -> Options:
-        """The options in the pipeline's `clips:` section that have changed since the last run."""
-        section = dict(model.pipeline.clips)
-        if saved is None:
-            return section
-        definition = saved.content.get("definition") or {}
-        base = definition.get("extends", saved.pipeline) if definition else saved.pipeline
-        if "clips" in definition or base not in shipped_names():
-            before = definition.get("clips") or {}
-        else:
-            before = load(base, plugins=self.registry).pipeline.clips
-        plain = json.loads(json.dumps([before, section]))
-        return {
-            key: section.get(key, _DEFAULTS[key])
-            for key in {**before, **section}
-            if plain[0].get(key) != plain[1].get(key)
-        }
-
-    def _is_for_clips(self, key: str) -> bool:
+    def option_for(self, key: str) -> str | None:
+        """The option, such as `measures`, that takes the plugin which a key of `--set` names."""
         plugin = key.rpartition(".")[0]
-        return plugin in self.registry.all("measure") or plugin in self.registry.all("diarizer")
+        kinds = ((name, usage.plugin) for name, usage in USAGE.items() if usage.plugin)
+        return next((name for name, kind in kinds if plugin in self.registry.all(kind)), None)
 
-    def _set_plugin_options(self, options: Options, saved: SavedRecipe | None) -> list[str]:
-        """Apply `--set` to the measures and the diarizer. Return how that differs from `saved`."""
-        clashes = []
-        before = self._tidy(saved.options, self.folder) if saved else {}
-        known = _steps([*before.get("measures", []), *filter(None, [before.get("speakers")])])
-        for key in filter(self._is_for_clips, self.overrides):
-            plugin, _, option = key.rpartition(".")
-            steps = _steps([*options["measures"], *filter(None, [options["speakers"]])])
-            if plugin not in steps:
-                raise UsageError(
-                    f"--set {key}: {plugin} is not in use; add --measure or --speakers"
-                )
-            value = self.overrides[key]
-            if plugin in known and known[plugin].get(option) != value:
-                clashes.append(f"{key}: {_shown(known[plugin].get(option))}, not {_shown(value)}")
-            choice = as_choice(Step(plugin, {**steps[plugin], option: value}))
-            if plugin in _steps(options["measures"]):
-                options["measures"] = _choices(_steps([*options["measures"], choice]))
-            else:
-                options["speakers"] = choice
-        return clashes
+    def _set(self, options: Options, key: str) -> None:
+        name, (plugin, _, option) = self.option_for(key) or "", key.rpartition(".")
+        steps = dict(map(as_step, as_list(options[name])))
+        if plugin not in steps:
+            flag = USAGE[name].flag.split()[0]
+            raise UsageError(f"--set {key}: {plugin} is not in use; add {flag} {plugin}")
+        choice = as_choice(Step(plugin, {**steps[plugin], option: self.overrides[key]}))
+        options[name] = (*options[name], choice) if USAGE[name].many else choice
 
-    def _tidy(self, given: Mapping[str, Any], base: Path) -> Options:
-        """Normalise options to the form in recipe.yaml. Given paths are relative to `base`."""
-        options = dict(given)
-        for key, value in given.items():
-            if value is None:
+    def _measures_in(self, options: Options) -> list[str]:
+        """The measures that the `keep` condition names, and that are not in use yet."""
+        used = {as_step(choice).name for choice in options["measures"]}
+        others = self.registry.all("measure").keys() - used
+        if not any(name in (options["keep"] or "").lower() for name in others):
+            return []  # this spares importing DuckDB
+        from smd_core.query.condition import columns_of
+
+        return sorted(columns_of(options["keep"]) & others)
+
+    def _normalised(self, given: Mapping[str, Any]) -> Options:
+        """Options as the recipe holds them, with paths relative to the corpus."""
+        options = tidied(given)
+        for name, value in options.items():
+            usage = USAGE[name]
+            if not usage.is_path or not isinstance(value, str):
                 continue
-            if key in _SECONDS:
-                options[key] = float(value)
-            elif key == "labels":
-                options[key] = sorted(set(map(usual_spelling, as_list(value)))) or None
-            elif key == "manifests":
-                options[key] = sorted({kind.lower() for kind in as_list(value)})
-            elif key == "measures":
-                options[key] = _choices(_steps(as_list(value)))
-            elif key == "audio_format":
-                options[key] = value.lower()
-            elif key == "channel" and value != "each":
-                options[key] = sorted(set(value)) if isinstance(value, Iterable) else [value]
-            elif key == "keep":
-                options[key] = value.strip() or None
-            elif key == "spans" or (key == "speakers" and self._is_file(value)):
-                relative = Path(os.path.relpath((base / value).resolve(), self.folder)).as_posix()
-                options[key] = relative if "/" in relative else f"./{relative}"
-            elif key == "speakers":
-                options[key] = None if value == "none" else as_choice(as_step(value))
+            plugins = self.registry.all(usage.plugin) if usage.plugin else {}
+            if usage.plugin and value in ("none", *plugins):
+                options[name] = None if value == "none" else value
+                continue
+            require_local(value, usage.flag.split()[0])
+            if Path(value).exists():
+                relative = Path(os.path.relpath(Path(value).resolve(), self.folder)).as_posix()
+                options[name] = relative if "/" in relative else f"./{relative}"
+            elif usage.plugin and not is_path(value):
+                problem = unknown(usage.plugin, value, plugins)
+                raise UsageError(f"{usage.flag.split()[0]} takes a name or a path: {problem}")
+            else:
+                raise UsageError(f"{usage.flag.split()[0]} {value}: no such folder or file")
         return options
 
-    def _is_file(self, speakers: Any) -> bool:
-        if isinstance(speakers, Mapping) or speakers in ("none", *self.registry.all("diarizer")):
-            return False
-        if isinstance(speakers, str) and not is_path(speakers) and not Path(speakers).exists():
-            problem = unknown("diarizer", speakers, self.registry.all("diarizer"))
-            raise UsageError(f"--speakers takes a diarizer or RTTM files: {problem}")
-        return True
+
+def _new_in_section(model: Model, saved: Recipe | None) -> Options:
+    """The options in the pipeline's `clips:` section that have changed since the last run."""
+    section = model.pipeline.plain().get("clips") or {}
+    before = (saved and saved.model.pipeline.plain().get("clips")) or {}
+    names = (name for name in before | section if before.get(name) != section.get(name))
+    return {name: section.get(name, DEFAULTS[name]) for name in names}
 
 
-def _with_defaults(asked: Options) -> Options:
-    options = _DEFAULTS | asked
-    if "max_duration" not in asked:
-        options["max_duration"] = max(options["max_duration"], 2 * asked.get("min_duration", 0))
-    if "min_duration" not in asked:
-        options["min_duration"] = max(0, min(options["min_duration"], options["max_duration"] / 2))
-    if "pad" not in asked and options["spans"]:
-        options["pad"] = 0.0
-    return options
+def _defaults_for(asked: Options) -> Options:
+    """The defaults, with each limit of duration giving way to the other if that was given."""
+    longest = max(DEFAULTS["max_duration"], 2 * asked.get("min_duration", 0))
+    shortest = min(DEFAULTS["min_duration"], asked.get("max_duration", longest) / 2)
+    return DEFAULTS | {"min_duration": shortest, "max_duration": longest}
 
 
-def _merge(options: Options, asked: Options, model: Model, *, replacing: bool) -> list[str]:
-    """Merge `asked` into a corpus's `options`, and return a phrase for each disagreement."""
-    clashes = []
-    for key, new in asked.items():
-        old = options[key]
-        options[key] = new
-        if key == "speakers" and old and new == as_step(old).name:
-            options[key] = old  # with the options that were left out
-        elif key == "manifests":
-            options[key] = sorted({*old, *new})
-        elif key == "measures":
-            known, more = _steps(old), _steps(new)
-            options[key] = _choices(known | {n: {**known.get(n, {}), **more[n]} for n in more})
-            clashes += [
-                f"{name}.{option}: {_shown(known[name].get(option))}, not {_shown(value)}"
-                for name in more.keys() & known.keys()
-                for option, value in more[name].items()
-                if known[name].get(option) != value
-            ]
-        elif replacing:
-            continue
-        elif key == "labels":
-            options[key] = _more_labels(old, new, model)
-        elif key == "channel" and old is not None and new is not None:
-            options[key] = "each" if "each" in (old, new) else sorted({*old, *new})
-        elif key == "track":  # another track of these inputs only adds
-            options[key] = old
-        elif key in ("spans", "speakers") and old and new and is_path(old) and is_path(new):
-            continue  # label files and RTTM files may move
-        elif old != new:
-            clashes.append(f"{key}: {_shown(old)}, not {_shown(new)}")
-    return clashes
+def _defaults_with_spans(given: Mapping[str, Any]) -> Options:
+    """What keeps spans as they were drawn, unless the call itself asks for something else."""
+    is_split = given.get("max_pause") is not None or given.get("speakers", "none") != "none"
+    return {"pad": given.get("pad", 0.0), "whole_spans": given.get("whole_spans", not is_split)}
 
 
-def _more_labels(old: list[str] | None, new: list[str] | None, model: Model) -> list[str] | None:
+def _with_earlier_options(name: str, old: Any, new: Any) -> Any:
+    """Plugins keep the options that are left out, and a list of them keeps its earlier ones."""
+    known = dict(map(as_step, as_list(old)))
+    steps = map(as_step, as_list(new))
+    choices = [as_choice(Step(n, {**known.get(n, {}), **options})) for n, options in steps]
+    return (*old, *choices) if USAGE[name].many else next(iter(choices), None)
+
+
+def _more_labels(old: Any, new: Any, model: Model) -> set[str] | None:
     """The union of two lists of labels, where None stands for all but silence."""
     both = {*(old or ()), *(new or ())}
     if old and new:
-        return sorted(both)
-    return sorted({*model.labels, *both}) if SILENCE in both else None
+        return both
+    return {*model.labels, *both} if SILENCE in both else None
 
 
-def _add_measures_for_keep(options: Options, registry: Registry) -> None:
-    """Add the measures that the `keep` condition names, such as `snr`."""
-    others = registry.all("measure").keys() - _steps(options["measures"]).keys()
-    if options["keep"] and any(name in options["keep"].lower() for name in others):
-        from smd_core.query.condition import columns_of
-
-        options["measures"] = [*options["measures"], *sorted(columns_of(options["keep"]) & others)]
+def _more_channels(old: Any, new: Any) -> Any:
+    if old is None or new is None:
+        return new
+    return "each" if "each" in (old, new) else {*old, *new}
 
 
-def rules_of(options: ClipOptions) -> Rules:
-    return Rules(
-        labels=tuple(options.labels or ()),
-        min_duration=options.min_duration,
-        max_duration=options.max_duration,
-        max_pause=options.max_pause,
-        pad=options.pad,
-        min_confidence=options.min_confidence,
-        trim=not options.spans,
-    )
-
-
-def _check(recipe: Recipe, asked: Options) -> None:
-    """Refuse options that no recording could be cut by."""
-    options, registry = recipe.options, recipe.model.registry
-    rules_of(options)
-    known = {*recipe.model.labels, SILENCE}
-    for label in set(asked.get("labels") or ()) - known:
-        parts = [usual_spelling(part) for part in label.split(",")]
-        if known.issuperset(parts):
-            raise UsageError(f"give each label by itself: --label {' --label '.join(parts)}")
-        if not options.spans:
-            raise UsageError(unknown("label", label, known))
-    if "spans" in asked and options.spans and not recipe.path(options.spans).exists():
-        raise UsageError(f"{recipe.path(options.spans)}: no such folder of label files")
-    if "speakers" in asked and recipe.turn_files and not recipe.turn_files.exists():
-        raise UsageError(f"{recipe.turn_files}: no such RTTM file or folder")
-    if options.layout not in get_args(Layout):
-        raise UsageError(unknown("layout", options.layout, get_args(Layout)))
-    if options.loudness is not None and not QUIETEST <= options.loudness <= LOUDEST:
-        raise UsageError(f"a loudness is from {QUIETEST} to {LOUDEST} LUFS, such as -23")
-    for kind in asked.get("manifests", ()):
-        if options.layout not in find_format(ManifestFormat, kind, registry).layouts:
-            raise UsageError(f"a {kind} manifest cannot describe the layout {options.layout}")
-    rate_for = find_format(AudioFormat, options.audio_format, registry).rate_for
-    if (rate := options.sample_rate) is None:
-        return
-    if not LOWEST_RATE <= rate <= HIGHEST_RATE:
-        raise UsageError(f"a sample rate is from {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate}")
-    if rate_for(rate) != rate:
-        message = f"{options.audio_format} holds clips at {rate_for(rate)} Hz, not at {rate}"
-        warnings.warn(message, SmdWarning, stacklevel=4)
-
-
-def _steps(choices: Iterable[Any]) -> dict[str, Mapping[str, Any]]:
-    return dict(map(as_step, choices))
-
-
-def _choices(steps: Mapping[str, Mapping[str, Any]]) -> list[Any]:
-    return [as_choice(Step(*step)) for step in steps.items()]
+def _clashes(old: Options, new: Options) -> list[str]:
+    """A phrase for each option whose new value would change the clips that a corpus has."""
+    pairs = {}
+    for name, usage in USAGE.items():
+        before, now = old[name], new[name]
+        if usage.is_path and is_path(before) and is_path(now):
+            continue  # files may move
+        known, steps = (
+            dict(map(as_step, as_list(v))) if usage.plugin else {} for v in (before, now)
+        )
+        for plugin in known.keys() & steps.keys():
+            for option, value in steps[plugin].items():
+                pairs[f"{plugin}.{option}"] = known[plugin].get(option), value
+        is_same_plugin = bool(known) and known.keys() == steps.keys()
+        is_split_or_joined = name == "channel" and None in (before, now)
+        if (not usage.adds and not is_same_plugin) or is_split_or_joined:
+            pairs[name] = before, now
+    return [f"{name}: {_shown(a)}, not {_shown(b)}" for name, (a, b) in pairs.items() if a != b]
 
 
 def _shown(value: object) -> str:

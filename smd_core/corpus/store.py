@@ -1,136 +1,30 @@
-"""A corpus's records: one for each recording, named by the digest of its content."""
+"""A corpus's records, one for each recording, and the check that their clips' files are there."""
 
 import json
 import os
+import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict
 
-from smd_core.batch.ledger import Entry, Ledger, Record, Stamp
-from smd_core.clips.clip import Clip
-from smd_core.files import short_hash
-from smd_core.spans import Span
+from smd_core.batch.ledger import Entry, Ledger, Receipt, Stamp
+from smd_core.batch.record_file import DamagedRecordError
+from smd_core.clips import ids
+from smd_core.clips.stored_audio import DamagedClipError, locate
+from smd_core.corpus.additions import Additions
+from smd_core.corpus.record import Cut, Record
+from smd_core.errors import SmdWarning
+from smd_core.files import inside, short_hash
 
-KIND = "clips"
-UNKNOWN = "unknown"  # in place of the digest of a label file that 0.1.0 cut by
+REMOVED = "removed"
+# A run checks that every clip's file exists, and the sizes of the newest this many. Those are the
+# ones that a power cut can have emptied, and all sizes would take a second for each 300,000 clips.
+SIZES_CHECKED = 20_000
 
-
-class Cut(TypedDict):
-    """What decides a recording's clips: the release, the model's digest and the options."""
-
-    smd: str
-    model: str | None
-    options: dict[str, Any]
-
-
-class Take(TypedDict):
-    """One track and channel of a recording that has been cut.
-
-    `picked` is the track that the user asked for, and `track` the one that was read. `dropped`
-    lists label, reason and seconds.
-    """
-
-    picked: int | None
-    track: int
-    channel: int | None
-    dropped: list[Any]
-
-
-@dataclass
-class State:
-    """A record's summary, from which a run sees whether the recording needs any work.
-
-    labels, turns: the digests of the label and RTTM files that it was cut by.
-    spans: the value of --spans at that time.
-    label_delay: seconds to add to the times of a label file that was made with 0.1.0.
-    removed: the user removed the whole recording.
-    overwritten: its path now holds other content.
-    """
-
-    cut: Cut
-    takes: list[Take] = field(default_factory=list)
-    channels: dict[str, int] = field(default_factory=dict)  # by track
-    labels: str | None = None
-    spans: str | None = None
-    label_delay: float = 0.0
-    turns: str | None = None
-    measures: list[Any] = field(default_factory=list)
-    removed: bool = False
-    overwritten: bool = False
-
-    # These follow from the clips.
-    totals: dict[str, list[float]] = field(default_factory=dict)
-    checksums: dict[str, int] = field(default_factory=dict)
-    last_file: str | None = None
-    has_offsets: bool = False
-    aside: int = 0
-    revision: str = ""
-
-
-@dataclass
-class Holding:
-    """Everything that a corpus holds of one recording: its record, loaded.
-
-    clips: as smd made them, without the user's columns.
-    columns: the user's columns by clip id, including those of clips that are gone.
-    removed: the clips that the user removed.
-    drawn: the spans of the label file that it was cut by.
-    files: the digest of each clip's file, by path.
-    """
-
-    entry: Entry
-    state: State
-    clips: list[Clip] = field(default_factory=list)
-    columns: dict[str, dict[str, Any]] = field(default_factory=dict)
-    removed: list[Clip] = field(default_factory=list)
-    drawn: list[Span] = field(default_factory=list)
-    files: dict[str, str] = field(default_factory=dict)
-
-    def listed(self) -> Iterator[Clip]:
-        """The clips with the users' columns."""
-        return (clip.with_columns(self.columns.get(clip.id, {})) for clip in self.clips)
-
-    def set_aside(self) -> dict[str, dict[str, Any]]:
-        """The user's columns for ids that no clip has now."""
-        ids = {clip.id for clip in self.clips} if self.columns else set()
-        return {id: columns for id, columns in self.columns.items() if id not in ids}
-
-    def of(self, take: Take) -> list[Clip]:
-        return [clip for clip in self.clips if is_from(take, clip)]
-
-    def record(self) -> Record:
-        """The record to store, with its summary brought up to date."""
-        self.clips.sort(key=lambda c: (c.track or 0, c.channel or 0, c.start))
-        details = {
-            "clips": [_stored(clip) for clip in self.clips],
-            "columns": dict(sorted(self.columns.items())),
-            "removed": [_stored(clip) for clip in self.removed],
-            "drawn": [[span.start, span.end, span.label] for span in self.drawn],
-        }
-        totals: dict[str, list[float]] = {}
-        for clip in self.clips:
-            count, seconds = totals.get(clip.label, (0, 0.0))
-            totals[clip.label] = [count + 1, round(seconds + clip.duration, 6)]
-        files = list(dict.fromkeys(clip.file for clip in self.clips if clip.file))
-        checksums: dict[str, int] = {}
-        for folder, paths in groupby(sorted(files), lambda path: path.partition("/")[0]):
-            checksums |= _checksums(folder, (path.partition("/")[2].encode() for path in paths))
-        state = replace(
-            self.state,
-            totals=totals,
-            checksums=checksums,
-            last_file=files[-1] if files else None,
-            has_offsets=any(clip.file is None for clip in self.clips),
-            aside=len(self.set_aside()),
-            revision=short_hash(json.dumps(details)),
-        )
-        outputs = {file: self.files[file] for file in files if file in self.files}
-        return Record(replace(self.entry, summary=vars(state), settled=True), details, outputs)
+Lost = Mapping[str, set[str]]  # by a recording's key, the ids of its clips that lack their audio
 
 
 class Store:
@@ -138,125 +32,189 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.ledger = Ledger(folder, KIND, linked=True)
+        self.ledger = Ledger(folder, "clips", linked=True, entry_type=Record)
         self._seen: dict[Stamp, Entry] = {}
 
-    def entries(self) -> list[Entry]:
-        """One for each recording, sorted by source."""
-        by_name = {}
-        # A stopped run may leave a record of format 1 beside the one that replaces it.
-        for entry in sorted(self.ledger.entries(self._seen), key=lambda entry: bool(entry.digest)):
-            by_name[entry.name] = (
-                entry if "cut" in entry.summary else self.read(entry).record().entry
-            )
-        return sorted(by_name.values(), key=lambda entry: (entry.source, entry.name))
+    def entries(self, damaged: list[Path] | None = None) -> list[Entry]:
+        """The first line of each record, whichever release wrote it."""
+        return self.ledger.entries(self._seen, damaged)
 
-    def find(self, key: str) -> Holding | None:
-        if not (record := self.ledger.read(key)):
+    def records(self, damaged: list[Path] | None = None) -> list[Record]:
+        """Those of today's format, sorted by source. Unreadable files go into `damaged`."""
+        records = (entry for entry in self.entries(damaged) if isinstance(entry, Record))
+        return sorted(records, key=lambda record: (record.source, record.name))
+
+    def count(self) -> int:
+        """How many record files there are."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return sum(name.endswith(".json") for name in os.listdir(self.ledger.path("").parent))  # noqa: PTH208
+        return 0
+
+    def settle(self, staging: Path) -> None:
+        """Finish what stopped runs left half done. No other run may be at work."""
+        for record in self.records():
+            if not record.settled:
+                self.ledger.settle(record.key, staging)
+
+    def load(self, key: str) -> tuple[Record, list[Cut]] | None:
+        receipt = self.ledger.read(key)
+        if not receipt or not isinstance(record := receipt.entry, Record):
             return None
-        if "cut" not in record.entry.summary:
-            record = _upgraded(record)
-        entry, details = record.entry, record.details
-        origin = {"source": entry.source, "recording": entry.name}
-        clips, removed = (
-            [Clip.from_row(row | origin, self.folder) for row in details[key]]
-            for key in ("clips", "removed")
+        try:
+            if ids.key_of(record.name) != key:
+                raise ValueError
+            return record, [Cut.parse(c, record, self.folder) for c in receipt.details["clips"]]
+        except (KeyError, TypeError, ValueError):
+            raise DamagedRecordError(self.ledger.path(key)) from None
+
+    def cuts(self, record: Record) -> list[Cut]:
+        """A recording's clips, removed ones too. There are none if another run has deleted it."""
+        return loaded[1] if (loaded := self.load(record.key)) else []
+
+    def receipt(
+        self,
+        record: Record,
+        cuts: Sequence[Cut],
+        additions: Additions,
+        digests: Mapping[str, str] | None = None,
+    ) -> Receipt:
+        """What to commit so that the recording has these clips, and no files for removed ones.
+
+        `digests` are those of the files that stay. By default, the stored receipt has them.
+        """
+        cuts = sorted(cuts, key=lambda c: (c.clip.track or 0, c.clip.channel or 0, c.clip.start))
+        removed_ids = additions.removed_ids([cut.clip for cut in cuts])
+        totals: dict[str, tuple[int, float]] = {}
+        removed: dict[str, float] = {}
+        sizes: dict[str, int] = {}
+        for clip in (cut.clip for cut in cuts):
+            if clip.id in removed_ids:
+                removed[clip.label] = round(removed.get(clip.label, 0) + clip.duration, 6)
+                continue
+            count, seconds = totals.get(clip.label, (0, 0.0))
+            totals[clip.label] = count + 1, round(seconds + clip.duration, 6)
+            if clip.file:
+                sizes[clip.file] = clip.columns.get("file_size", 0)
+        files: dict[str, tuple[int, int]] = {}
+        for path, size in sizes.items():
+            folder, _, name = path.rpartition("/")
+            group = f"{folder}/{name.partition('-')[0]}"
+            checksum, total = files.get(group, (0, 0))
+            files[group] = checksum + zlib.crc32(name.encode()), total + size
+
+        details = {"clips": [cut.stored() for cut in cuts]}
+        named = (part for cut in cuts for part in (cut.row(), cut.given))
+        own = cuts[0].clip.row().keys() - cuts[0].clip.columns.keys() if cuts else set()
+        record = replace(
+            record,
+            settled=True,
+            revision=short_hash(json.dumps(details)),
+            removals=additions.outline().removals,
+            totals=totals,
+            removed=removed,
+            columns=tuple(sorted(set().union(*named) - own)),
+            files=files,
         )
-        state, drawn = State(**entry.summary), [Span(*span) for span in details["drawn"]]
-        return Holding(entry, state, clips, details["columns"], removed, drawn, record.outputs)
+        if digests is None:
+            digests = stored.outputs if (stored := self.ledger.read(record.key)) else {}
+        return Receipt(record, details, {path: digests[path] for path in sizes if path in digests})
 
-    def read(self, entry: Entry) -> Holding:
-        """Load an entry's record. The result is empty if another run has just deleted it."""
-        return self.find(entry.key) or Holding(entry, State(entry.summary["cut"]))
+    def update(self, record: Record, staging: Path, **changes: object) -> Record:
+        """Change fields of a record that do not concern its clips."""
+        if receipt := self.ledger.read(record.key):
+            record = replace(receipt.entry, **changes)  # type: ignore[arg-type, assignment]
+            self.ledger.write(replace(receipt, entry=record), staging)
+        return record
 
-    def write(self, holding: Holding, staging: Path) -> Entry:
-        """Save a change that adds and removes no file."""
-        record, old = holding.record(), self.ledger.read(holding.entry.key)
-        self.ledger.write(replace(record, replaces=old.replaces if old else {}), staging)
-        return record.entry
+    def lost(self, records: Sequence[Record]) -> Lost:
+        """The clips whose files are missing or damaged.
 
-    def mend(self, staging: Path) -> None:
-        """Finish what stopped runs left half done, and bring records of format 1 to today's form.
-
-        No other run may be at work.
+        To be quick, it compares checksums of the folders' listings with the records, and opens only
+        those that differ. A recording whose files were only edited is listed with no clips.
         """
-        entries = self.ledger.entries(self._seen)
-        adopted = {entry.name for entry in entries if entry.digest}
-        for entry in entries:
-            if not entry.digest and entry.name in adopted:
-                self.ledger.path(entry.key).unlink()
-            elif not entry.settled or "cut" not in entry.summary:
-                self.ledger.settle(entry.key, staging)
-                self.write(self.read(entry), staging)
+        weighed = {group for record in self._newest(records) for group in record.files}
+        found = self._listed({group for record in records for group in record.files}, weighed)
 
-    def missing(self, entries: Sequence[Entry]) -> dict[str, set[str]]:
-        """The paths of deleted clip files, by the recording's key.
+        def looks_whole(record: Record) -> bool:
+            return all(
+                found.get(group, [0])[0] == checksum
+                and (group not in weighed or found[group][1] == size)
+                for group, (checksum, size) in record.files.items()
+            )
 
-        To be quick, it compares checksums of the folders' listings with the summaries, and opens
-        only the records that differ.
-        """
-        last_files = [last for entry in entries if (last := entry.summary["last_file"])]
-        ends = tuple({f".{last.rpartition('.')[2]}".encode() for last in last_files})
-        folders = {group.partition("/")[0] for e in entries for group in e.summary["checksums"]}
-        found: dict[str, int] = {}
-        for folder in folders:
+        return self.lost_of(record for record in records if not looks_whole(record))
+
+    def lost_of(self, records: Iterable[Record]) -> Lost:
+        """The same as `lost`, found by checking every file of these records."""
+        found = {}
+        for record in records:
+            cuts = self.cuts(record)
+            removed = Additions.read(self.folder, record.name).removed_ids([c.clip for c in cuts])
+            lost, resized = inspect(cut for cut in cuts if cut.clip.id not in removed)
+            if lost or resized:
+                found[record.key] = lost
+            files = (cut.clip.path for cut in cuts if cut.clip.id in lost)
+            if damaged := next((file for file in files if file.exists()), None):
+                advice = "it is left out until smd clips has made it again from its source"
+                warnings.warn(f"{damaged} is damaged; {advice}", SmdWarning, stacklevel=2)
+        return found
+
+    def _newest(self, records: Sequence[Record]) -> Iterable[Record]:
+        def written(record: Record) -> int:
+            with suppress(FileNotFoundError):
+                return os.stat(f"{folder}/{record.key}.json").st_mtime_ns  # noqa: PTH116
+            return 0
+
+        folder, count = self.ledger.path("").parent, 0
+        for record in sorted(records, key=written, reverse=True):
+            yield record
+            if (count := count + record.count) >= SIZES_CHECKED:
+                return
+
+    def _listed(self, groups: set[str], weighed: set[str]) -> dict[str, list[int]]:
+        """For each FOLDER/TAKE, the checksum of its files' names, and their bytes if `weighed`."""
+        found: dict[str, list[int]] = {}
+        for folder in {group.rpartition("/")[0] for group in groups}:
+            wanted = {g.rpartition("/")[2].encode() for g in weighed if g.startswith(f"{folder}/")}
+            checksums: dict[bytes, int] = defaultdict(int)
+            sizes: dict[bytes, int] = defaultdict(int)
             with suppress(FileNotFoundError, NotADirectoryError):
-                files = os.scandir(os.fsencode(self.folder / folder))
-                found |= _checksums(folder, (f.name for f in files if f.name.endswith(ends)))
-
-        def looks_whole(state: dict[str, Any]) -> bool:
-            # A power cut may leave the files that were written last empty.
-            is_written = not state["last_file"] or self.ledger.has(state["last_file"])
-            return is_written and state["checksums"].items() <= found.items()
-
-        return self.missing_of(entry for entry in entries if not looks_whole(entry.summary))
-
-    def missing_of(self, entries: Iterable[Entry]) -> dict[str, set[str]]:
-        """The same result as `missing`, found by checking every file of these entries."""
-        records = filter(None, (self.ledger.read(entry.key) for entry in entries))
-        return {r.entry.key: gone for r in records if (gone := self.ledger.missing(r))}
+                for file in os.scandir(os.fsencode(inside(self.folder, folder))):
+                    name = file.name
+                    take = name.partition(b"-")[0]
+                    if not name.endswith(_SIDECARS):
+                        checksums[take] += zlib.crc32(name)
+                        if take in wanted:
+                            sizes[take] += file.stat(follow_symlinks=False).st_size
+            for take, checksum in checksums.items():
+                found[f"{folder}/{os.fsdecode(take)}"] = [checksum, sizes[take]]
+        return found
 
 
-def dropped_from(entries: Iterable[Entry]) -> dict[tuple[str, str], float]:
+# What aligners and editors put beside clips. Any other stray file only makes the check slower.
+_SIDECARS = (b".txt", b".lab", b".json", b".TextGrid")
+
+
+def inspect(cuts: Iterable[Cut]) -> tuple[set[str], dict[str, int]]:
+    """The ids of the clips that lack their audio, and the sizes of files that were edited."""
+    lost, resized = set(), {}
+    for clip in (cut.clip for cut in cuts if cut.clip.file):
+        try:
+            stored = locate(clip, clip.folder)
+        except DamagedClipError:
+            lost.add(clip.id)
+        else:
+            if clip.layout == "files" and stored.size != clip.get("file_size"):
+                resized[clip.id] = stored.size
+    return lost, resized
+
+
+def dropped_from(records: Iterable[Record]) -> dict[tuple[str, str], float]:
     """The seconds of these recordings that are in no clip, by label and reason."""
-    dropped: dict[tuple[str, str], float] = {}
-    for take in (take for entry in entries for take in entry.summary["takes"]):
-        for label, reason, seconds in take["dropped"]:
-            dropped[label, reason] = dropped.get((label, reason), 0) + seconds
+    dropped: dict[tuple[str, str], float] = defaultdict(float)
+    for record in records:
+        for label, reason, seconds in (loss for take in record.takes for loss in take.dropped):
+            dropped[label, reason] += seconds
+        for label, seconds in record.removed.items():
+            dropped[label, REMOVED] += seconds
     return dict(sorted(dropped.items()))
-
-
-def is_from(take: Take, clip: Clip) -> bool:
-    return (clip.track or 0, clip.channel) == (take["track"], take["channel"])
-
-
-def key_of(digest: str) -> str:
-    return digest[:16]
-
-
-def _upgraded(record: Record) -> Record:
-    """A record of format 1 in today's form. It has no digest until its recording is seen again."""
-    clips = record.details["clips"]
-    take = {"picked": None, "track": 0, "channel": None, "dropped": record.details["dropped"]}
-    is_by_label_file = bool(clips) and all(clip["confidence"] == 1 for clip in clips)
-    summary: dict[str, Any] = {
-        "cut": {"smd": "0.1.0", "model": None, "options": {}},
-        "takes": [take],
-        "labels": UNKNOWN if is_by_label_file else None,
-    }
-    details = {"clips": clips, "columns": {}, "removed": [], "drawn": []}
-    return replace(record, entry=replace(record.entry, summary=summary), details=details)
-
-
-def _stored(clip: Clip) -> dict[str, Any]:
-    row = clip.row()
-    del row["source"], row["recording"]
-    return row
-
-
-def _checksums(folder: str, names: Iterable[bytes]) -> dict[str, int]:
-    """The sum of the CRCs of each recording's file names in one folder, by FOLDER/RECORDING."""
-    sums: dict[bytes, int] = defaultdict(int)
-    for name in names:
-        sums[name.partition(b"-")[0]] += zlib.crc32(name)
-    return {f"{folder}/{os.fsdecode(recording)}": sum for recording, sum in sums.items()}

@@ -1,9 +1,8 @@
 """Which stretches of a timeline become clips. Inside, times are whole milliseconds."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,11 +10,11 @@ from smd_core.audio.tape import Tape
 from smd_core.cutting.division import Part, divide
 from smd_core.cutting.pauses import FRAME, find_pauses, gaps
 from smd_core.cutting.phrases import Phrases, find_phrases
-from smd_core.errors import UsageError
+from smd_core.pipeline.clip_options import ClipOptions
 from smd_core.spans import MUSIC, NOISE, SILENCE, SPEECH, Span
 from smd_core.timeline import Timeline
 
-LEAST_MAXIMUM = LEAST_PAUSE = 0.05  # seconds
+NOT_ASKED = "not asked for"
 _ENDLESS = 1 << 50  # milliseconds
 
 # Padding may take time from a label of a later rank. Every other label has rank 0.
@@ -26,44 +25,15 @@ Dropped = defaultdict[tuple[str, str], float]
 Interval = tuple[int, int]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """No `labels` means all but silence. `min_duration` is without padding, `max_duration` with.
+def stays_whole(span: Span, options: ClipOptions) -> bool:
+    """Whether no pause or change of speaker may split a span. One with a text is never split."""
+    is_drawn = bool(options.spans) and options.whole_spans
+    return (is_drawn or "text" in span.columns) and _ms(span.duration) <= _ms(options.max_duration)
 
-    No clip holds a pause of over `max_pause`. With `trim`, speech starts and ends with the voice.
-    """
 
-    labels: tuple[str, ...] = ()
-    min_duration: float
-    max_duration: float
-    pad: float
-    min_confidence: float = 0.0
-    max_pause: float | None = None
-    trim: bool = False
-
-    def __post_init__(self) -> None:
-        if not (0 <= self.min_duration < math.inf and 0 <= self.pad < math.inf):
-            raise UsageError("the minimum duration and the padding are seconds, from 0")
-        if not self.max_duration >= LEAST_MAXIMUM:
-            raise UsageError(
-                f"the maximum duration is from {LEAST_MAXIMUM} s, not {self.max_duration:g}; "
-                "inf never splits"
-            )
-        if self.max_duration < self.min_duration:
-            raise UsageError(
-                f"the maximum duration, {self.max_duration:g} s, must be at least the minimum, "
-                f"{self.min_duration:g} s"
-            )
-        if not 0 <= self.min_confidence <= 1:
-            raise UsageError(f"the minimum confidence is from 0 to 1, not {self.min_confidence:g}")
-        if self.max_pause is not None and not self.max_pause >= LEAST_PAUSE:
-            raise UsageError(f"the maximum pause is from {LEAST_PAUSE} s, not {self.max_pause:g}")
-
-    def wants(self, label: str) -> bool:
-        return label in self.labels if self.labels else label != SILENCE
-
-    def trims(self, label: str) -> bool:
-        return self.trim and label == SPEECH
+def _is_trimmed(span: Span, options: ClipOptions) -> bool:
+    """Whether its clips start and end with the voice."""
+    return span.label == SPEECH and not options.spans and "text" not in span.columns
 
 
 class _Piece(NamedTuple):
@@ -77,7 +47,7 @@ class _Piece(NamedTuple):
 
 def plan(
     timeline: Timeline,
-    rules: Rules,
+    options: ClipOptions,
     tape: Tape | None = None,
     pieces: Sequence[Span] | None = None,
 ) -> tuple[list[Span], Dropped]:
@@ -92,20 +62,20 @@ def plan(
     spans = _intact(offered, duration, dropped)
     others = timeline.without((span.start, span.end) for span in offered)
     for label, seconds in spans.totals().items():
-        if not rules.wants(label):
-            dropped[label, "not asked for"] += seconds
+        if not options.wants(label):
+            dropped[label, NOT_ASKED] += seconds
 
     clips: list[Span] = []
     taken = [(_ms(damage.start), _ms(damage.end)) for damage in timeline.damage]
-    for rank in range(1 + max(_RANKS.get(label, 0) for label in rules.labels or [NOISE])):
+    for rank in range(1 + max(_RANKS.get(label, 0) for label in options.labels or [NOISE])):
         free = spans.without((start / 1000, end / 1000) for start, end in taken)
         peers = [span for span in free if _RANKS.get(span.label, 0) == rank]
         taken += [_interval(span) for span in others if _RANKS.get(span.label, 0) == rank]
         for span, room in zip(peers, _rooms(peers, taken, duration), strict=True):
-            piece = _piece(span, room, timeline, rules)
+            piece = _piece(span, room, timeline, options)
             taken.append(piece.claim)
-            if rules.wants(span.label):
-                clips += _clips(piece, timeline, rules, tape, dropped)
+            if options.wants(span.label):
+                clips += _clips(piece, timeline, options, tape, dropped)
     return sorted(clips), dropped
 
 
@@ -151,23 +121,24 @@ def _rooms(spans: Sequence[Span], taken: Sequence[Interval], duration: int) -> l
     return list(zip(limits[::2], limits[1::2], strict=True))
 
 
-def _piece(span: Span, room: Interval, timeline: Timeline, rules: Rules) -> _Piece:
+def _piece(span: Span, room: Interval, timeline: Timeline, options: ClipOptions) -> _Piece:
     start, end = _interval(span)
     first, last = -(-start // FRAME), end // FRAME
-    may_split = end - start > _ms(rules.max_duration) or rules.max_pause is not None
+    may_split = end - start > _ms(options.max_duration) or options.max_pause is not None
+    may_split = may_split and not stays_whole(span, options)
     phrases = None
-    if first < last and rules.trims(span.label):
+    if first < last and _is_trimmed(span, options):
         reach = first + -room[0] // FRAME, room[1] // FRAME - last
         phrases = find_phrases(timeline.levels, first, last, *reach)
         start, end = int(phrases.onsets[0]) * FRAME, int(phrases.offsets[-1]) * FRAME
-    elif first < last and may_split and rules.wants(span.label):
+    elif first < last and may_split and options.wants(span.label):
         phrases = find_phrases(timeline.levels, first, last)
-    pad = _ms(rules.pad)
+    pad = _ms(options.pad)
     return _Piece(span, (start, end), (max(room[0], start - pad), min(room[1], end + pad)), phrases)
 
 
 def _clips(
-    piece: _Piece, timeline: Timeline, rules: Rules, tape: Tape | None, dropped: Dropped
+    piece: _Piece, timeline: Timeline, options: ClipOptions, tape: Tape | None, dropped: Dropped
 ) -> Iterator[Span]:
     """One piece's clips. The rest of its span is counted in `dropped`."""
     label, (reached, last) = piece.span.label, _interval(piece.span)
@@ -178,52 +149,56 @@ def _clips(
             dropped[label, reason] += lost / 1000
             reached += lost
 
-    stretches = _stretches(piece, rules)
+    stretches = _stretches(piece, options)
     after_long_pause = {start for start, _ in stretches[1:]}
-    parts = _parts(piece, stretches, rules, tape)
+    parts = _parts(piece, stretches, options, tape)
     middles = [(one.end + other.start) // 2 for one, other in pairwise(parts)]
     for part, room in zip(parts, pairwise([piece.claim[0], *middles, piece.claim[1]]), strict=True):
         gap = "long pause" if part.start in after_long_pause else "trimmed"
         confidence = _confidence(timeline, piece.span, part)
-        if part.fits and confidence >= rules.min_confidence:
-            start, end = _padded(part, room, rules)
+        if part.fits and confidence >= options.min_confidence:
+            start, end = _padded(part, room, options)
             drop(start, gap)
             reached = max(reached, end)
-            yield Span(start / 1000, end / 1000, label, confidence)
+            yield Span(start / 1000, end / 1000, label, confidence, piece.span.columns)
         else:
             drop(part.start, gap)
             drop(part.end, "low confidence" if part.fits else "too short")
     drop(last, "trimmed")
 
 
-def _stretches(piece: _Piece, rules: Rules) -> list[Interval]:
+def _stretches(piece: _Piece, options: ClipOptions) -> list[Interval]:
     """The piece's sound without the pauses that are too long."""
     (start, end), phrases = piece.sound, piece.phrases
-    if not phrases or rules.max_pause is None or piece.span.label in _RANKS:
+    if not phrases or options.max_pause is None or piece.span.label in _RANKS:
         return [piece.sound]
-    long = phrases.pauses * FRAME > _ms(rules.max_pause)
+    long = phrases.pauses * FRAME > _ms(options.max_pause)
     stops, resumes = (times[long].tolist() for times in gaps(phrases))
     return list(zip([start, *resumes], [*stops, end], strict=True))
 
 
-def _parts(piece: _Piece, stretches: list[Interval], rules: Rules, tape: Tape | None) -> list[Part]:
+def _parts(
+    piece: _Piece, stretches: list[Interval], options: ClipOptions, tape: Tape | None
+) -> list[Part]:
     """The stretches, with those that are too long divided."""
-    shortest, longest = _ms(rules.min_duration), _ms(rules.max_duration)
+    shortest, longest = _ms(options.min_duration), _ms(options.max_duration)
     if not piece.phrases or all(end - start <= longest for start, end in stretches):
         return [Part(start, end, end - start >= shortest) for start, end in stretches]
     has_voice = piece.span.label not in (MUSIC, NOISE, SILENCE)
     pauses = find_pauses(piece.phrases, tape if has_voice else None, longest)
-    if not rules.trims(piece.span.label):
+    if not _is_trimmed(piece.span, options):
         middles = (pauses.stops + pauses.resumes) // 2
         pauses = pauses._replace(stops=middles, resumes=middles)
-    limits = shortest, longest, _ms(rules.pad)
+    limits = shortest, longest, _ms(options.pad)
     return [part for stretch in stretches for part in divide(*stretch, pauses, *limits)]
 
 
-def _padded(part: Part, room: Interval, rules: Rules) -> Interval:
+def _padded(part: Part, room: Interval, options: ClipOptions) -> Interval:
     """Padding stays within `room`, and gives way where a clip would be too long."""
-    lead, tail = (min(_ms(rules.pad), free) for free in (part.start - room[0], room[1] - part.end))
-    spare = min(lead + tail, _ms(rules.max_duration) - (part.end - part.start))
+    lead, tail = (
+        min(_ms(options.pad), free) for free in (part.start - room[0], room[1] - part.end)
+    )
+    spare = min(lead + tail, _ms(options.max_duration) - (part.end - part.start))
     lead = lead * spare // max(1, lead + tail)
     return part.start - lead, part.end + spare - lead
 

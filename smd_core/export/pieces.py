@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from smd_core.clips.clip import Clip
-from smd_core.corpus.layouts import TAR_BLOCK, encoded
+from smd_core.clips.stored_audio import TAR_BLOCK
 from smd_core.errors import InputError
 from smd_core.export.selection import Row, parse_row
+from smd_core.formats import AudioFormat, find_format
 from smd_core.query.database import original_path
+from smd_core.registry import as_registry
 
 DECODED_SUFFIX = ".flac"  # of a clip that is cut from its source
 
@@ -79,7 +82,13 @@ def stored(row: Row, folder: Path) -> Piece:
 def decoded_clips(rows: Iterable[Row], folder: Path) -> Iterator[tuple[str, bytes]]:
     """The id and FLAC bytes of clips in their sources. Give a recording's in the order of ids."""
     clips = (Clip.from_row(row | {"source": original_path(row["source"])}, folder) for row in rows)
-    return ((clip.id, data) for clip, _, data in encoded(clips))
+    flac = find_format(AudioFormat, "flac", as_registry())
+    with TemporaryDirectory() as scratch:
+        file = Path(scratch, "clip.flac")
+        for clip in clips:
+            with flac.write(file, clip.sample_rate, clip.channels, clip.bits) as write:
+                write(clip.samples())
+            yield clip.id, file.read_bytes()
 
 
 def pieces(lines: Iterator[str], folder: Path, spool: Path) -> Iterator[Piece]:

@@ -11,10 +11,9 @@ from smd_core.audio.blocks import Samples
 from smd_core.batch.inputs import Recording, find_recordings
 from smd_core.batch.label_folder import LabelFolder
 from smd_core.clips.clip import Clip
+from smd_core.clips.paths import MANIFEST, RECIPE
+from smd_core.clips.stored_audio import samples_of
 from smd_core.corpus.corpus import Corpus
-from smd_core.corpus.layouts import decoded
-from smd_core.corpus.manifests import MANIFEST
-from smd_core.corpus.recipe import RECIPE
 from smd_core.errors import InputError, SmdWarning
 from smd_core.labels import find_labels, usual_spelling
 from smd_core.registry import Registry
@@ -71,9 +70,11 @@ def find_labelled(folders: Sequence[Path], registry: Registry) -> tuple[list[Lab
 
 def sources_of(files: Sequence[Labelled], registry: Registry) -> Iterator[Path | Samples]:
     """What to read for each file. A clip that has no file of its own is decoded here."""
-    audio = decoded((file.clip for file in files if file.clip is not None), registry)
     for file in files:
-        yield Samples(next(audio)[1], file.clip.sample_rate) if file.clip else file.path
+        if (clip := file.clip) is None:
+            yield file.path
+        else:
+            yield Samples(samples_of(clip, clip.folder, registry), clip.sample_rate)
 
 
 def _clips_without_files(folder: Path) -> dict[str, Labelled]:

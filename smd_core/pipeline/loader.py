@@ -94,6 +94,8 @@ def _from_document(
         chain = " -> ".join(path.name for path in (*parents, base_path))
         raise document.error(("extends",), f"a cycle: {chain}")
     base = _from_file(base_path, registry, parents, str(base_name))
+    if isinstance(own.get("clips"), dict):
+        own["clips"] = {**base.pipeline.clips, **own["clips"]}
     merged = replace(document, content={**base.pipeline.plain(), **own})
     return _changed(base, check(merged, registry), document.origin)
 

@@ -7,7 +7,7 @@ import yaml
 
 from smd_core.engine.silence import Silence
 from smd_core.options import Option, options_of
-from smd_core.pipeline.clip_options import ClipOptions
+from smd_core.pipeline.clip_options import USAGE, ClipOptions
 from smd_core.pipeline.spec import SINGLE_STEPS, Pipeline, Settings
 from smd_core.registry import Registry
 
@@ -31,8 +31,10 @@ def json_schema(registry: Registry) -> Schema:
         "silence": {"anyOf": [_object(options_of(Silence)), {"type": "boolean"}, _NULL]},
     }
     clips = _object(options_of(ClipOptions))
-    measure = _step("measure", registry)
-    clips["properties"]["measures"]["anyOf"] = [{"type": "array", "items": measure}, measure]
+    for name, usage in USAGE.items():
+        if usage.plugin and usage.many:
+            one = _step(usage.plugin, registry)
+            clips["properties"][name]["anyOf"] = [{"type": "array", "items": one}, one]
     schema["properties"]["clips"] = {"anyOf": [clips, _NULL]}
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, "title": "smd pipeline", **schema}

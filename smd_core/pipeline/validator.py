@@ -10,7 +10,7 @@ from smd_core.engine.silence import Silence
 from smd_core.errors import PipelineError, blame, unknown
 from smd_core.hooks import KINDS
 from smd_core.options import Option, is_plain, options_of
-from smd_core.pipeline.clip_options import ClipOptions
+from smd_core.pipeline.clip_options import USAGE, ClipOptions, as_list
 from smd_core.pipeline.document import Document, KeyPath
 from smd_core.pipeline.spec import Pipeline, Settings
 from smd_core.registry import Registry, Step
@@ -66,11 +66,12 @@ def check_clips(document: Document, registry: Registry) -> dict[str, Any]:
         raise document.error(("clips", dashed), advice)
     checked = _options(document, ("clips",), given, options_of(ClipOptions))
     values = {name: checked[name] for name in given}
-    measures = values.get("measures", ())
-    for index, entry in enumerate([measures] if isinstance(measures, str) else measures):
-        check_step(document, ("clips", "measures", index), entry, "measure", registry)
-    if isinstance(values.get("speakers"), dict):
-        check_step(document, ("clips", "speakers"), values["speakers"], "diarizer", registry)
+    for name in (name for name in values if USAGE[name].plugin):
+        usage, choices = USAGE[name], as_list(values[name])
+        for index, entry in enumerate(choices):
+            if not (usage.is_path and isinstance(entry, str)):
+                path = ("clips", name, index) if usage.many else ("clips", name)
+                check_step(document, path, entry, usage.plugin, registry)
     return values
 
 

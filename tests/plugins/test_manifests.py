@@ -273,19 +273,14 @@ def test_clips_are_read_from_a_tar_file(tmp_path, name):
 
 
 def offsets(source, rate, channels, *, track=None, channel=None):
-    """Rows for two clips that point into `source`, and what smd hears there."""
+    """The rows that smd writes for two clips that point into `source`, and what it hears there."""
     with open_audio(source, as_registry(), track=track) as audio:
-        blocks = list(audio.blocks)
-    sound = np.concatenate(list(mono(blocks, rate, channel)))
-    known = {
-        "path": None, "source": str(source), "sample_rate": rate, "frames": rate,
-        "channels": channels, "track": track, "channel": channel,
-        "source_duration": len(sound) / rate, "source_sample_rate": blocks[0].sample_rate,
-        "source_channels": blocks[0].samples.shape[1],
-        "source_track": audio.track, "source_delay": audio.delay,
-    }  # fmt: skip
-    rows = [make_row(f"a-{at}-{at + 1}", start=at, end=at + 1, **known) for at in (2.5, 4)]
-    return rows, {row["id"]: sound[round(row["start"] * rate) :][:rate] for row in rows}
+        sound = np.concatenate(list(mono(audio.blocks, rate, channel)))
+    (labels := source.with_suffix(".txt")).write_text("2.5\t3.5\tspeech\n4\t5\tspeech\n")
+    picks = {"track": track, "channel": channel, "sample_rate": rate, "mono": channels == 1}
+    folder = source.with_name(f"corpus{track}")
+    clips = smd.export_clips(source, folder, "med", spans=labels, layout="offsets", **picks)
+    return [*map(dict, clips)], {c.id: sound[round(c.start * rate) :][:rate] for c in clips}
 
 
 @needs_ffmpeg
@@ -318,6 +313,7 @@ def test_clips_are_read_from_their_sources(tmp_path, name, source, rate, channel
         assert np.std((heard[id] - sound)[settled:]) < 0.1 * sound.std()
 
 
+@pytest.mark.filterwarnings("ignore::smd_core.SmdWarning")
 def test_nemo_points_into_the_sound_of_a_late_video(tmp_path):
     (tmp_path / "film.mov").write_bytes(mux("mov", 2, 2))
     write("nemo", offsets(tmp_path / "film.mov", 16000, 1)[0], tmp_path)

@@ -8,10 +8,11 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+import soundfile
 
 import smd_core as smd
 from smd_core.batch.label_task import LabelTask
-from smd_core.batch.ledger import Entry, Ledger, Record
+from smd_core.batch.ledger import Entry, Ledger, Receipt
 from smd_core.batch.runner import Batch
 from smd_core.learning.dataset import find_labelled
 from smd_core.registry import as_registry
@@ -214,14 +215,14 @@ def test_a_strangers_file_is_never_replaced(shop):
 def test_an_edited_clip_is_never_replaced_or_removed(shop):
     shop.record("in/a.wav")
     speech, _ = clips(shop)
-    speech.path.write_text("mine")
+    soundfile.write(speech.path, speech.samples() / 2, 16000)
     before = shop.files("out")
     with pytest.raises(smd.BatchError, match="was edited and is kept"):
         clips(shop, sample_rate=8000, replace=True)
     assert shop.files("out")["manifest.jsonl"] == before["manifest.jsonl"]
     with pytest.warns(smd.SmdWarning, match="was edited and is kept"):
         clips(shop, labels="music", replace=True)
-    assert speech.path.read_text() == "mine"
+    assert speech.path.read_bytes() == before[speech.file]
 
 
 def test_transcripts_added_to_a_manifest_are_never_lost(shop):
@@ -295,7 +296,7 @@ def test_a_later_releases_folder_is_left_alone(shop):
     shop.record("in/a.wav")
     clips(shop)
     (record,) = (shop.root / "out/.smd/clips").iterdir()
-    record.write_text(record.read_text().replace('"format": 2', '"format": 3'))
+    record.write_text(record.read_text().replace('"format":3', '"format":4'))
     with pytest.raises(smd.UsageError, match="later release"):
         clips(shop)
 
@@ -312,7 +313,7 @@ def test_entries_that_were_seen_are_read_again_only_if_they_changed(tmp_path):
     ledger, seen = Ledger(tmp_path, "kind"), {}
 
     def write(key, name, modified):
-        ledger.write(Record(Entry(key, name)), tmp_path)
+        ledger.write(Receipt(Entry(key, name)), tmp_path)
         os.utime(ledger.path(key), (modified, modified))
 
     write("a", "old", 1)

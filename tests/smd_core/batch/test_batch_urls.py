@@ -16,6 +16,7 @@ import pytest
 
 import smd_core as smd
 from smd_core.batch.inputs import find_recordings
+from smd_core.batch.job import Job
 from smd_core.batch.label_task import LabelTask
 from smd_core.batch.ledger import Ledger
 from smd_core.batch.runner import Batch
@@ -257,16 +258,18 @@ def test_new_content_at_a_url_is_a_new_recording(shop, web):
 
 
 @pytest.mark.parametrize(
-    ("withheld", "refuses_head", "skipped"),
-    [((), True, 1), (("Content-Length",), False, 1), (("Last-Modified",), False, 0)],
+    ("withheld", "refuses_head", "is_fetched_again"),
+    [((), True, False), (("Content-Length",), False, False), (("Last-Modified",), False, True)],
 )
-def test_servers_that_tell_less(shop, web, withheld, refuses_head, skipped):
+def test_servers_that_tell_less(shop, web, monkeypatch, withheld, refuses_head, is_fetched_again):
     shop.record("in/a.wav")
     web.version, web.withheld = "Last-Modified", withheld
     web.before = lambda request: 405 if refuses_head and request.command == "HEAD" else None
     first = audio(clips(shop, f"{web.url}/a.wav"))
+    fetched, download = [], Job.download
+    monkeypatch.setattr(Job, "download", lambda job: fetched.append(job) or download(job))
     again = clips(shop, f"{web.url}/a.wav")
-    assert (audio(again), again.skipped) == (first, skipped)
+    assert (audio(again), again.skipped, bool(fetched)) == (first, 1, is_fetched_again)
 
 
 def test_dropped_connections_and_busy_servers_are_tried_again(shop, web):

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import zlib
 
 import numpy as np
@@ -62,3 +63,16 @@ class Project:
 @pytest.fixture
 def project(tmp_path, in_process):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def retag(ffmpeg):
+    """Copy a file's packets with new tags, in place or to the file `to`."""
+
+    def copy(source, to=None, *more):
+        new = (to or source).with_stem("new")
+        tags = ["-map", "0", "-c", "copy", "-metadata", "artist=Somebody Else"]
+        subprocess.run([ffmpeg, "-v", "error", "-i", source, *more, *tags, new], check=True)
+        return new.replace(to or source)
+
+    return copy

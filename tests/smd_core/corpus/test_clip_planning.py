@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import smd_core as smd
-from smd_core.cutting.plan import Rules, plan
+from smd_core.cutting.plan import plan
+from smd_core.pipeline.clip_options import ClipOptions, checked
 
 # A word, a pause within speech, music, noise, silence, and unlabelled time.
 LETTERS = {
@@ -33,7 +34,9 @@ def timeline(text, damage=()):
 
 
 def rules(**changes):
-    return Rules(**{"min_duration": 0.0, "max_duration": 100.0, "pad": 0.0} | changes)
+    return ClipOptions(
+        **{"min_duration": 0.0, "max_duration": 100.0, "pad": 0.0, "spans": "./labels"} | changes
+    )
 
 
 def times(recording, **changes):
@@ -154,11 +157,11 @@ def test_any_plan_keeps_its_limits_and_accounts_for_all_speech(seed):
     ("changes", "message"),
     [
         ({"min_duration": 5, "max_duration": 2}, "at least the minimum"),
-        ({"max_duration": float("nan")}, "maximum duration"),
-        ({"pad": -1}, "padding"),
+        ({"max_duration": float("nan")}, "--max-duration"),
+        ({"pad": -1}, "--pad"),
         ({"min_confidence": 80}, "from 0 to 1"),
     ],
 )
 def test_impossible_rules_are_refused(changes, message):
     with pytest.raises(smd.UsageError, match=message):
-        rules(**changes)
+        rules(**checked(changes))

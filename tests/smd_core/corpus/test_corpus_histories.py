@@ -12,7 +12,6 @@ import pytest
 import soundfile
 
 import smd_core as smd
-from smd_core.corpus.layouts import decoded
 from smd_core.registry import as_registry
 
 RATE, SECONDS = 8000, 4
@@ -54,10 +53,11 @@ class Rules:
     """The corpus as the rules describe it. A clip is (content, second)."""
 
     labels: set = field(default_factory=set)
-    clips: set = field(default_factory=set)
+    cut: set = field(default_factory=set)
     removed: set = field(default_factory=set)
     texts: dict = field(default_factory=dict)
     source: dict = field(default_factory=dict)
+    overwritten: set = field(default_factory=set)
 
     def run(self, inputs, labels, replace):
         self.labels = set(labels) if replace and labels else self.labels | set(labels)
@@ -66,47 +66,69 @@ class Rules:
             if self.source.get(content) not in paths:
                 self.source[content] = paths[0]
             if replace:
-                self.clips -= {(content, second) for second in range(SECONDS)}
-            wanted = {(content, s) for s in range(SECONDS) if LABELS[s % 2] in self.labels}
-            self.clips |= wanted - self.removed
+                self.cut -= {(content, second) for second in range(SECONDS)}
+            self.cut |= {(content, s) for s in range(SECONDS) if LABELS[s % 2] in self.labels}
+            self.overwritten.discard(content)
         for content, path in self.source.items():
-            if replace and inputs.get(path, content) != content:
-                self.clips -= {(content, second) for second in range(SECONDS)}
+            if inputs.get(path, content) != content:
+                self.overwritten.add(content)
+                self.cut -= {(content, second) for second in range(SECONDS) if replace}
+
+    def clips(self, layout):
+        gone = self.overwritten if layout == "offsets" else ()
+        return {clip for clip in self.cut - self.removed if clip[0] not in gone}
 
 
 class History:
     def __init__(self, root, seed, monkeypatch):
         self.root, self.rng, self.monkeypatch = root, random.Random(seed), monkeypatch
-        self.layout = ["files", "tar"][seed % 2]
-        self.rules, self.files, self.ids = Rules(), {}, {}
+        self.layout, self.by_spans = ["files", "tar", "offsets"][seed % 3], bool(seed % 2)
+        self.rules, self.files, self.ids, self.listed = Rules(), {}, {}, {}
         self.contents, self.clock = itertools.count(), itertools.count(10**9)
-        self.registry = as_registry([Seconds()])
+        self.registry, self.content_of = as_registry([Seconds()]), {}
 
-    def put(self, path, content):
+    def put(self, path, content, title=None):
         file = self.root / "in" / path
         file.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(file, samples_of(content), RATE)
+        with soundfile.SoundFile(file, "w", RATE, 1) as sound:
+            if title:
+                sound.title = title
+            sound.write(samples_of(content))
         os.utime(file, (next(self.clock),) * 2)
         self.files[path] = content
+        # Each content's label file has other bytes, as it would if somebody had drawn it.
+        lines = (f"{s}.0{'0' * content}\t{s + 1}\t{LABELS[s % 2]}\n" for s in range(SECONDS))
+        (self.root / "labels").mkdir(exist_ok=True)
+        (self.root / "labels" / f"{file.stem}.txt").write_text("".join(lines))
+
+    @property
+    def paths(self):
+        return PATHS[:2] + PATHS[3:] if self.by_spans else PATHS  # label files go by name
 
     def record(self):
-        self.put(self.rng.choice(PATHS), next(self.contents))
+        self.put(self.rng.choice(self.paths), next(self.contents))
 
     def copy(self):
-        self.put(self.rng.choice(PATHS), self.rng.choice(sorted(self.files.values())))
+        self.put(self.rng.choice(self.paths), self.rng.choice(sorted(self.files.values())))
 
     def move(self):
-        old, new = self.rng.choice(sorted(self.files)), self.rng.choice(PATHS)
+        old, new = self.rng.choice(sorted(self.files)), self.rng.choice(self.paths)
         (self.root / "in" / old).unlink()
         self.put(new, self.files.pop(old))
 
-    def cut(self):
+    def retag(self):
+        path = self.rng.choice(sorted(self.files))
+        self.put(path, self.files[path], title=f"take {self.rng.random()}")
+
+    def cut(self, *needed):
         labels = self.rng.sample(LABELS, self.rng.randint(not self.rules.labels, 1))
         replace = self.rng.random() < 0.3
-        paths = self.rng.sample(sorted(self.files), self.rng.randint(1, len(self.files)))
+        some = self.rng.sample(sorted(self.files), self.rng.randint(1, len(self.files)))
+        paths = sorted({*some, *needed})
         inputs = [self.root / "in" / path for path in paths]
         options = {"labels": labels, "replace": replace, "layout": self.layout}
         options |= {"min_duration": 0.5, "pad": 0, "plugins": self.registry, "manifests": "kaldi"}
+        options |= {"spans": self.root / "labels"} if self.by_spans else {}
         self.with_kills(lambda: smd.export_clips(inputs, self.folder, Seconds.pipeline, **options))
         self.rules.run({path: self.files[path] for path in paths}, labels, replace)
 
@@ -119,13 +141,36 @@ class History:
             self.rules.texts |= texts
 
     def remove(self):
-        if clips := self.some_clips()[:1]:
-            self.with_kills(lambda: smd.Corpus(self.folder).remove(self.ids[clips[0]]))
-            self.rules.clips -= set(clips)
-            self.rules.removed |= set(clips)
+        for clip in self.some_clips()[:1]:
+            self.with_kills(lambda id=self.ids[clip]: smd.Corpus(self.folder).remove(id))
+            self.rules.removed.add(clip)
+
+    def restore(self):
+        wanted = (clip for clip in sorted(self.rules.removed) if self.is_in_place(clip))
+        for clip in [clip for clip in wanted if LABELS[clip[1] % 2] in self.rules.labels][:1]:
+            smd.Corpus(self.folder).restore(self.ids[clip])
+            self.rules.removed.remove(clip)
+            self.cut(self.rules.source[clip[0]])
+
+    def damage_record(self):
+        for clip in filter(self.is_in_place, self.some_clips()[:1]):
+            self.cut_short(self.folder / f".smd/clips/{self.listed[clip].recording[-16:]}.json")
+            self.cut(self.rules.source[clip[0]])
+
+    def damage_clip(self):
+        for clip in filter(self.is_in_place, self.some_clips()[: self.layout != "offsets"]):
+            self.cut_short(self.listed[clip].path)
+            self.cut(self.rules.source[clip[0]])
+
+    def cut_short(self, file):
+        os.truncate(file, self.rng.choice([0, file.stat().st_size // 2]))
+
+    def is_in_place(self, clip):
+        return self.files.get(self.rules.source[clip[0]]) == clip[0]
 
     def some_clips(self):
-        return self.rng.sample(sorted(self.rules.clips), min(3, len(self.rules.clips)))
+        clips = sorted(self.rules.clips(self.layout))
+        return self.rng.sample(clips, min(3, len(clips)))
 
     @property
     def folder(self):
@@ -155,32 +200,40 @@ class History:
                     continue
         command()
 
+    def identify(self, clip):
+        """A clip's content and second, by its samples unless they are in a source that has gone."""
+        second = int(clip.start + 0.5)
+        try:
+            middle = clip.samples()[round((second + 0.5 - clip.start) * RATE) :][:8, 0] * 32768
+        except smd.InputError:
+            assert self.layout == "offsets"
+            return self.content_of[clip.recording], second
+        contents = {content for content, _ in self.rules.cut}
+        (content,) = (
+            c for c in contents if all(samples_of(c)[second * RATE + 4000 :][:8] == middle)
+        )
+        assert self.content_of.setdefault(clip.recording, content) == content
+        return content, second
+
     def check(self):
-        corpus, found = smd.Corpus(self.folder), {}
-        known = {
-            samples_of(c)[s * RATE + 4000 :][:8].tobytes(): (c, s) for c, s in self.rules.clips
-        }
-        for clip, samples in decoded(corpus, self.registry):
-            middle = round((int(clip.start + 0.5) + 0.5 - clip.start) * RATE)
-            key = known[(samples[middle : middle + 8, 0] * 32768).astype(np.int16).tobytes()]
-            assert key not in found and clip.label == LABELS[key[1] % 2]
-            assert clip.text == self.rules.texts.get(key) or clip.id != self.ids[key]
-            found[key] = clip
-        assert found.keys() == self.rules.clips
+        corpus = smd.Corpus(self.folder)
+        found = {self.identify(clip): clip for clip in corpus}
+        assert found.keys() == self.rules.clips(self.layout) and len(found) == len(corpus)
         for key, clip in found.items():
+            assert (clip.label, clip.text) == (LABELS[key[1] % 2], self.rules.texts.get(key))
             # Only a recording that was dropped whole may come back under another file's name.
             assert self.ids.setdefault(key, clip.id).partition("_")[2] == clip.id.partition("_")[2]
-            assert self.ids[key] == clip.id or key not in self.previous
+            assert self.ids[key] == clip.id or key not in self.listed
             self.ids[key] = clip.id
-        self.previous = set(found)
+        self.listed = found
         stored = {*self.folder.glob("*/*.flac"), *self.folder.glob("tar/*")}
-        assert stored == {clip.path for clip in found.values()}
-        assert (self.folder / "kaldi/utt2spk").read_text().split()[::2] == sorted(
-            clip.id for clip in found.values()
-        )
+        assert stored == {clip.path for clip in found.values() if clip.file}
+        utterances = (self.folder / "kaldi/utt2spk").read_text().split()[::2]
+        assert utterances == sorted(clip.id for clip in found.values())
         aside = self.folder / "set_aside.jsonl"
-        everything = corpus.manifest.read_text() + (aside.read_text() if aside.exists() else "")
-        assert all(text in everything for text in self.rules.texts.values())
+        aside = aside.read_text() if aside.exists() else ""
+        for key, text in self.rules.texts.items():
+            assert (text in aside) == (key not in self.rules.cut | self.rules.removed)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SMD_HISTORIES", 12))))
@@ -190,7 +243,8 @@ def test_any_history_leaves_what_the_rules_say(tmp_path, seed, monkeypatch, in_p
     history.record()
     history.cut()
     history.check()
-    steps = [history.record, history.copy, history.move, history.transcribe, history.remove]
-    for _ in range(20):
-        history.rng.choice([*steps, *[history.cut] * 3])()
+    steps = [history.record, history.copy, history.move, history.retag, *[history.cut] * 3]
+    steps += [history.transcribe, history.remove, history.restore]
+    for _ in range(25):
+        history.rng.choice([*steps, history.damage_record, history.damage_clip])()
         history.check()

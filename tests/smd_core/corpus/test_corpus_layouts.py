@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 import smd_core as smd
-from smd_core.corpus.layouts import encoded
+from smd_core.clips import stored_audio
 
 LAYOUTS = ["files", "tar", "offsets"]
 SHAPED = {"max_duration": 2, "mono": True, "sample_rate": 8000, "loudness": -30}
@@ -23,8 +23,8 @@ def test_every_layout_gives_the_clips_that_files_do(project, layout):
     project.corpus = project.root / layout
     clips = list(project.clips(layout=layout, **SHAPED))
     assert [(c.id, c.frames, c.level) for c in clips] == [(c.id, c.frames, c.level) for c in files]
-    assert [data for _, _, data in encoded(clips)] == [clip.path.read_bytes() for clip in files]
-    np.testing.assert_allclose(clips[-1].samples(), files[-1].samples(), atol=2**-15)
+    for clip, file in zip(clips, files, strict=True):
+        np.testing.assert_allclose(clip.samples(), file.samples(), atol=2**-15 * (layout != "tar"))
     assert not list(project.corpus.rglob("*.flac"))
 
 
@@ -217,3 +217,35 @@ def test_the_shipped_recipes_give_measured_mono_speech(project, sample, name, ra
     with pytest.raises(smd.UsageError, match=f"sample_rate: {rate}, not"):
         project.clips(sample, other)
     assert project.clips(sample, name).skipped == project.clips(sample, None).skipped == 1
+
+
+def test_iterating_offsets_decodes_each_source_once(project, monkeypatch):
+    project.record("in/a.wav", seconds=20)
+    clips = list(project.clips(layout="offsets", max_duration=2))
+    opened, open_audio = [], stored_audio.open_audio
+    monkeypatch.setattr(
+        stored_audio, "open_audio", lambda *a, **k: opened.append(a) or open_audio(*a, **k)
+    )
+    whole = soundfile.read(project.root / "in/a.wav", dtype="float32", always_2d=True)[0]
+    for clip in [*smd.Corpus(project.corpus), *clips[:1]]:
+        first = round(clip.start * 16000)
+        np.testing.assert_array_equal(clip.samples(), whole[first : first + clip.frames])
+    assert len(clips) > 8 and len(opened) == 2
+
+
+def test_a_recipe_that_extends_another_adds_to_its_options():
+    clips = smd.load({"extends": "tts", "clips": {"max_duration": 10}}).pipeline.clips
+    assert clips == {**smd.load("tts").pipeline.clips, "max_duration": 10}
+
+
+def test_spans_stay_as_drawn_under_a_recipe_unless_the_call_splits_them(project):
+    project.record("in/a.wav")
+    labels = project.write("labels/a.txt", "0.1\t2.9\tspeech\n")
+    turn = "SPEAKER a 1 {} 1.4 <NA> <NA> {} <NA> <NA>\n"
+    turns = str(project.write("a.rttm", turn.format(0, "x") + turn.format(1.45, "y")))
+    limits = {"max_pause": 0.1, "speakers": turns, "min_duration": 0.1}
+    recipe = {"extends": "med", "clips": limits | {"pad": 0.2}}
+    clips = project.clips(pipeline=recipe, spans=labels.parent)
+    assert [(clip.start, clip.end) for clip in clips] == [(0.1, 2.9)]
+    project.corpus = project.root / "split"
+    assert len(project.clips(spans=labels.parent, **limits)) > 2

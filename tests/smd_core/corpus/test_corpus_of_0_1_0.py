@@ -4,10 +4,12 @@ smd clips in -o corpus --label speech --sample-rate 4000 --manifest nemo
 smd clips call.opus -o right --channel 1 --sample-rate 4000
 smd segment in -o labels            # both label files were then edited
 smd clips in -o corrected --spans labels --sample-rate 4000
+smd clips in -o short --label speech --max-duration 2 --sample-rate 4000
 
 The sound of in/late.mkv starts at 1.98 s, and 0.1.0 counted its times from there.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -114,3 +116,22 @@ def test_a_corpus_from_a_pipe_opens_whole(project):
     project.record("in/new.wav")
     project.clips(pad=0.1)
     assert len(project.rows()) == 3 and project.rows()[-1].items() >= before.items()
+
+
+@pytest.mark.parametrize("longest", [1.5, 30])
+def test_another_maximum_duration_is_refused_and_not_written_down(old, longest):
+    old.corpus = old.root / "short"
+    audio = old.audio()
+    with pytest.raises(smd.UsageError, match="by other values than this --max-duration"):
+        old.clips("in", None, max_duration=longest)
+    assert not (old.corpus / "recipe.yaml").exists()
+    old.clips("in", None, max_duration=2)
+    assert old.audio() == audio and "max_duration: 2.0" in (old.corpus / "recipe.yaml").read_text()
+    assert max(c.duration for c in old.clips("in", None, max_duration=1.5, replace=True)) <= 1.5
+
+
+def test_transcripts_typed_into_its_manifest_are_kept(old):
+    rows = [row | {"text": row["id"].upper()} for row in old.rows()]
+    old.write("corpus/manifest.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    old.clips("in", None, labels="speech")
+    assert [row["text"] for row in old.rows()] == [row["text"] for row in rows]

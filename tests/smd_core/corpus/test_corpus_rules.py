@@ -1,4 +1,4 @@
-"""The seven rules of docs/corpus.md, case by case."""
+"""The rules of docs/corpus.md, case by case."""
 
 import json
 import os
@@ -361,6 +361,17 @@ def test_a_new_release_keeps_finished_recordings_and_says_who_cut_them(project, 
     assert project.audio().items() > audio.items()
     assert saved["smd"] == "9.0" != saved["earlier"][0]["smd"]
     assert saved["earlier"][0]["recordings"] == [name]
+
+
+def test_an_option_that_a_release_adds_makes_no_corpus_stale(project, recwarn):
+    project.record("in/a.wav")
+    project.clips()
+    recipe_file, (record,) = project.corpus / "recipe.yaml", project.corpus.glob(".smd/clips/*")
+    for file, unknown_then in (recipe_file, "  max_pause: null\n"), (record, '"max_pause":null,'):
+        assert unknown_then in file.read_text()
+        file.write_text(file.read_text().replace(unknown_then, ""))
+    before = project.stamps()
+    assert project.clips(replace=True).skipped == 1 and project.stamps() == before and not recwarn
 
 
 # 5. Users' columns are part of the corpus

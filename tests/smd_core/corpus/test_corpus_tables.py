@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import smd_core as smd
-from smd_core.corpus.table import read_table
+from smd_core.tables import read_table
 
 TEXT = '"Well," she said; fine'
 
@@ -202,3 +202,26 @@ def test_other_options_redo_a_measure_and_the_users_values_win(project):
     for word in ("tiny", "small", "tiny"):
         corpus.add(measures="say", set={"say.word": word}, jobs=1)
         assert [clip.text for clip in corpus] == ["mine", word]
+
+
+@pytest.mark.parametrize("delimiter", ",;|\t")
+def test_a_quotation_over_several_rows_swallows_none(tmp_path, delimiter):
+    texts = ['"He began', "went on", 'and ended."']
+    ids = [f"a_{'0' * 16}-00000000{n}-00000001{n}" for n in range(3)]
+    lines = [
+        f"{id}{delimiter}{text}\n" for id, text in zip(["id", *ids], ["text", *texts], strict=True)
+    ]
+    assert [row["text"] for row in rows(tmp_path, "".join(lines))] == texts
+
+
+def test_quotation_marks_between_bars_are_text(tmp_path):
+    assert rows(tmp_path, f"id|text\na|{TEXT}\n")[0]["text"] == TEXT
+
+
+def test_a_point_is_no_thousands_mark_just_because_of_a_comma_elsewhere(tmp_path):
+    assert rows(tmp_path, 'id,n,m\na,3.125,"1,2"\n') == [{"id": "a", "n": 3.125, "m": "1,2"}]
+    for text in ("id;n;m\na;3.125;1,2\n", "id\tn\na\t3.125\nb\t1,2\n"):
+        with pytest.raises(
+            smd.InputError, match=r"t:2: n is '3.125', which could be 3.125 or 3125"
+        ):
+            rows(tmp_path, text)

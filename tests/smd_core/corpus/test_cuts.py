@@ -12,7 +12,8 @@ import smd_core as smd
 from smd_core.api import taped
 from smd_core.audio.tape import blank_tape
 from smd_core.cutting.pitch import pitches
-from smd_core.cutting.plan import Rules, plan
+from smd_core.cutting.plan import plan
+from smd_core.pipeline.clip_options import ClipOptions
 from smd_core.timeline import Probabilities
 
 RATE = 16000
@@ -36,7 +37,7 @@ def cut(*sounds, spans=None, **changes):
     spans = [smd.Span(*span) for span in spans or [(0, len(samples) / RATE, "speech")]]
     limits = {"min_duration": 1, "max_duration": 100, "pad": 0, "labels": ("speech",)} | changes
     with taped(samples.astype(np.float32), smd.load(), spans=spans, sample_rate=RATE) as heard:
-        clips, dropped = plan(heard[0], Rules(trim=True, **limits), heard[1])
+        clips, dropped = plan(heard[0], ClipOptions(**limits), heard[1])
     return np.array([(clip.start, clip.end) for clip in clips]), dropped
 
 
@@ -120,7 +121,7 @@ def test_trimmed_clips_keep_their_limits_and_lose_no_loud_sound(seed):
     levels = np.repeat(np.resize([-20, -65], len(lengths)), lengths).astype(np.int8)
     timeline = smd.Timeline((smd.Span(0, len(levels) / 100, "speech"),), levels=levels)
     longest, pad, max_pause = rng.uniform([1, 0, 0.2], [15, 0.5, 1.5]).round(2)
-    rules = Rules(min_duration=0, max_duration=longest, pad=pad, max_pause=max_pause, trim=True)
+    rules = ClipOptions(min_duration=0, max_duration=longest, pad=pad, max_pause=max_pause)
     clips, _ = plan(timeline, rules)
     assert all(one.end <= other.start for one, other in pairwise(clips))
     held = np.zeros(len(levels), bool)
@@ -141,7 +142,7 @@ def test_each_clip_has_its_own_confidence():
         levels=np.zeros(1000, np.int8),
         probabilities=Probabilities(("speech",), cells, hop=0.1),
     )
-    clips, _ = plan(timeline, Rules(min_duration=5, max_duration=5, pad=0))
+    clips, _ = plan(timeline, ClipOptions(spans="./labels", min_duration=5, max_duration=5, pad=0))
     assert [clip.confidence for clip in clips] == pytest.approx([0.99, 0.6], abs=0.001)
 
 

@@ -1,0 +1,177 @@
+"""One change to a corpus that cuts nothing, made while no run is at work in it."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from smd_core.batch.inputs import Recording
+from smd_core.batch.job import Job
+from smd_core.batch.runner import Batch
+from smd_core.clips.paths import MANIFEST
+from smd_core.corpus import columns, steps
+from smd_core.corpus.columns import Joined
+from smd_core.corpus.listing import Listing
+from smd_core.corpus.manifests import Manifests
+from smd_core.corpus.measures import Measures, installed
+from smd_core.corpus.migrate.options import assumed_recipe
+from smd_core.corpus.plugin_columns import columns_read_by
+from smd_core.corpus.publish import publish
+from smd_core.corpus.recipe import Recipe
+from smd_core.corpus.record import Record
+from smd_core.corpus.repair import sound_records
+from smd_core.corpus.request import Request
+from smd_core.corpus.step_values import stored_steps
+from smd_core.corpus.store import Store
+from smd_core.corpus.upkeep import UpkeepTask
+from smd_core.corpus.work import needs_upkeep
+from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.pipeline.clip_options import ClipOptions, as_step, tidied
+from smd_core.registry import Registry, Step
+from smd_core.tables import TEXT_COLUMNS
+
+
+@contextmanager
+def changing(
+    store: Store, registry: Registry, batch: Batch, as_corpus: Callable[[Listing], object]
+) -> Iterator["Change"]:
+    """Lock the corpus for a change, and publish it afterwards. Failures go into `batch`."""
+    with batch.writing(store.ledger) as workspace:
+        sound_records(store, workspace, registry)
+        with workspace.turn() as others:
+            if others:
+                raise UsageError(f"a run is at work in {store.folder}; try again when it has ended")
+            store.settle(workspace.path)
+            change = Change(store, registry, batch)
+            columns.take_in_edits(change.listing(), change.staging)
+            yield change
+            change.publish(as_corpus)
+
+
+class Change:
+    """What `Corpus`'s methods are made of."""
+
+    def __init__(self, store: Store, registry: Registry, batch: Batch) -> None:
+        self._store, self._registry, self._batch = store, registry, batch
+        self.staging = batch.workspace.path
+        saved, request = (
+            Recipe.read(store.folder, registry),
+            Request(store.folder, registry, {}, {}),
+        )
+        self._saved = saved
+        self.recipe = saved or assumed_recipe(request, store, store.records())
+
+    def listing(self) -> Listing:
+        return Listing(self._store, self._store.records(), {})
+
+    def write_manifest(self) -> None:
+        """Bring manifest.jsonl up to date, for a condition to be run over it."""
+        records = self._store.records()
+        listing = Listing(self._store, records, self._store.lost(records))
+        if failures := Manifests(listing, (), self._registry).write([MANIFEST], self.staging):
+            raise InputError(failures[0])
+
+    def extend_recipe(self, plugins: Mapping[str, Any], overrides: Mapping[str, Any]) -> None:
+        """Add measures and steps to the recipe in memory, and check their options."""
+        request = Request(self._store.folder, self._registry, plugins, overrides)
+        options = request.merged(vars(self.recipe.options), tidied(plugins), None, adding=False)
+        self.recipe = replace(self.recipe, options=ClipOptions(**options))
+        for name in plugins:
+            for step in self.recipe.options.plugins(name):
+                self.recipe.checked(name, step)
+
+    def join(self, table: Path, key: str) -> Joined:
+        joined = columns.join(self.listing(), table, key, self.staging)
+        keys = "ids" if key == "id" else f"values of {key}"
+        if not joined.clips and not joined.set_aside and not joined.columns:
+            example = f", such as {joined.unknown[0]!r}," if joined.unknown else ""
+            raise InputError(f"{table}: none of its {keys}{example} is in {MANIFEST}")
+        if joined.unknown:
+            first, count = joined.unknown[0], len(joined.unknown)
+            _warn(f"{table}: {count:,} of its {keys}, such as {first!r}, are not this corpus's")
+        if joined.ignored:
+            names = ", ".join(joined.ignored)
+            _warn(f"{table}: {names}: not added, as only smd sets that; use another column name")
+        for name, meant in _near_misses(joined.columns).items():
+            _warn(
+                f"{table}: the column {name!r} was added; did you mean {meant!r}? "
+                "smd corpus remove --column drops one"
+            )
+        return joined
+
+    def run_plugins(self, *, everything: bool) -> tuple[list[str], int]:
+        """Run the measures that read people's columns, or else `everything` that the recipe lacks.
+
+        Return the names of the new measures and steps, and how many clips they cover.
+        """
+        measures = installed(self.recipe.options.plugins("measures"), self._registry)
+        if not everything:
+            plugins = self._registry.all("measure")
+            if any(columns_read_by(plugins[step.name].function) for step in measures):
+                self._keep_up(measures)
+            return [], 0
+        failures, done = len(self._batch.failures), self._keep_up(measures)
+        if not done and len(self._batch.failures) > failures:
+            self.recipe = self._saved or self.recipe  # a measure that always fails stays out of it
+            return [], 0
+        listing = self.listing()
+        now = {name: listing.records[name].measured for name in (record.name for record in done)}
+        names = [n for r in done for n in now[r.name] if now[r.name][n] != r.measured.get(n)]
+        due = [step.name for step, _ in steps.due(self.recipe, listing)]
+        covered = listing.records.values() if due else done
+        return list(dict.fromkeys([*names, *due])), sum(record.count for record in covered)
+
+    def keep_up(self, *, remakes: bool = False) -> None:
+        """Delete the files of removed clips. If it `remakes`, make those of restored ones."""
+        measures = installed(self.recipe.options.plugins("measures"), self._registry)
+        self._keep_up(measures if remakes else (), remakes=remakes, by_removals=True)
+
+    def publish(self, as_corpus: Callable[[Listing], object]) -> None:
+        """Run the steps, write the manifests, and save the recipe without any step that failed."""
+        records = self._store.records()
+        listing = Listing(self._store, records, self._store.lost(records))
+        self._batch.failures += publish(listing, self.recipe, as_corpus, self.staging)
+        # A corpus of 0.1.0 has no recipe yet. Only smd clips, which sees the sources, writes it.
+        if self._saved and self._saved != self.recipe:
+            ran = {step.name for step in stored_steps(self._store.folder)}
+            ran.update(step.name for step in self._saved.options.plugins("steps"))
+            working = tuple(one for one in self.recipe.options.steps if as_step(one).name in ran)
+            options = replace(self.recipe.options, steps=working)
+            replace(self.recipe, options=options).save(records, self.staging)
+
+    def _keep_up(
+        self, measures: Sequence[Step], *, remakes: bool = False, by_removals: bool = False
+    ) -> list[Record]:
+        """Run `Upkeep` where it is due, and return those records as they were before."""
+        listing, stamps = self.listing(), Measures(measures, self._registry).stamps
+        jobs = {}
+        for record in listing.records.values():
+            wanted = {} if by_removals else stamps(listing.people_stamp(record))
+            if needs_upkeep(record, listing.outline(record), wanted):
+                seconds = round(sum(seconds for _, seconds in record.totals.values())) + 1
+                one = Recording(Path(record.name), record.source, "", seconds, 0)
+                jobs[Job(one, key=record.key)] = record
+        ledger, registry = self._store.ledger, self._registry
+        task = UpkeepTask(ledger=ledger, registry=registry, measures=measures, remakes=remakes)
+        done = self._batch.perform(
+            task, list(jobs), alone=len(jobs) == 1 or not (measures or remakes)
+        )
+        return [jobs[job] for job in done]
+
+
+def _near_misses(names: Sequence[str]) -> dict[str, str]:
+    """Each name that looks like a misspelt `text`, `speaker` or `language`, with that word."""
+    absent = [word for word in TEXT_COLUMNS if word not in names]
+    return {
+        name: word
+        for name in names
+        for word in get_close_matches(name.lower(), absent, n=1, cutoff=0.75)
+        if abs(len(name) - len(word)) <= 1
+    }
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, SmdWarning, stacklevel=4)

@@ -1,0 +1,46 @@
+"""The end of every change to a corpus: run the steps that are due, and write the manifests."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+from smd_core.clips.paths import MANIFEST
+from smd_core.corpus import steps
+from smd_core.corpus.listing import Listing
+from smd_core.corpus.manifests import Manifests, is_edited
+from smd_core.corpus.recipe import Recipe
+from smd_core.errors import SmdError, SmdWarning
+
+
+def is_behind(listing: Listing, recipe: Recipe) -> bool:
+    """Whether `publish` has anything to do."""
+    return (
+        is_edited(listing.folder)
+        or bool(Manifests(listing, recipe.options.manifests, recipe.registry).stale())
+        or any(steps.due(recipe, listing))
+        or bool(steps.dropped(recipe, listing))
+    )
+
+
+def publish(
+    listing: Listing, recipe: Recipe, as_corpus: Callable[[Listing], object], staging: Path
+) -> list[str]:
+    """Return a line for each failure. `as_corpus` gives the `Corpus` that a step is called with."""
+    failures = []
+    for values in steps.dropped(recipe, listing):
+        values.delete()
+        listing = listing.with_stored_steps()
+    for step, values in list(steps.due(recipe, listing)):
+        if step.name not in recipe.registry.all("step"):
+            message = f"the step {step.name} is behind, as its plugin is absent; give --plugin"
+            warnings.warn(message, SmdWarning, stacklevel=2)
+            continue
+        if unwritten := Manifests(listing, (), recipe.registry).write([MANIFEST], staging):
+            return unwritten
+        try:
+            steps.update(step, values, recipe, listing, as_corpus(listing), staging)
+        except SmdError as error:
+            failures.append(str(error))
+        listing = listing.with_stored_steps()
+    manifests = Manifests(listing, recipe.options.manifests, recipe.registry)
+    return failures + manifests.write(manifests.names, staging)

@@ -1,0 +1,157 @@
+"""Steps over a whole corpus, and measures that give the same whenever they run."""
+
+import os
+from collections.abc import Sequence
+from types import SimpleNamespace
+
+import pytest
+
+import smd_core as smd
+from smd_core.testing import check_plugin
+
+RANK = '''
+import smd_core as smd
+
+def rank(corpus: smd.Corpus, *, first: int = 0) -> dict[str, dict[str, int]]:
+    """Each clip's place by length."""
+    clips = sorted(corpus, key=lambda clip: clip.duration)
+    return {clip.id: {"rank": n} for n, clip in enumerate(clips, first)}
+
+@smd.hookimpl
+def smd_steps():
+    return {"rank": rank}
+'''
+
+
+def plugin(kind, **things):
+    return [SimpleNamespace(**{f"smd_{kind}s": smd.hookimpl(lambda: things)})]
+
+
+def ranks(project):
+    return [
+        row["rank"]
+        for row in sorted(project.rows(), key=lambda row: (row["duration"], row["rank"]))
+    ]
+
+
+def test_a_step_in_a_file_adds_a_column_follows_growth_and_is_in_the_card(project, cli):
+    file = project.write("rank.py", RANK)
+    project.record("in/a.wav")
+    project.clips()
+    added = cli("corpus", "add", project.corpus, "--step", "rank", "--plugin", file)
+    assert (added.stdout, ranks(project)) == ("rank: added to 2 clips\n", [0, 1])
+    project.record("in/b.wav", seconds=4)
+    with pytest.raises(smd.UsageError, match=r"unknown step 'rank'.*--plugin"):
+        project.clips()
+    project.clips(plugins=[file], manifests="nemo")
+    assert ranks(project) == [0, 1, 2, 3] and "rank" in project.rows("nemo.jsonl")[0]
+    stamps = project.stamps()
+    project.clips(plugins=[file])
+    assert project.stamps() == stamps
+
+    corpus = smd.Corpus(project.corpus, plugins=[file])
+    corpus.remove(where="rank = 0")
+    assert ranks(project) == [0, 1, 2]
+    corpus.add(steps="rank", set={"rank.first": 1})
+    assert ranks(project) == [1, 2, 3]
+    corpus.export(project.root / "v1")
+    assert "rank" in (project.root / "v1/README.md").read_text()
+
+
+def test_a_step_is_told_what_changed_and_keeps_its_other_values(project):
+    calls = []
+
+    def count(corpus, changed: Sequence[str]):
+        calls.append([name[0] for name in changed])
+        clips = (clip for name in changed for clip in corpus.clips_of(name))
+        return {clip.id: {"n": len(calls), "odd": None} for clip, _ in corpus.samples(clips)}
+
+    plugins = plugin("step", count=count)
+    for name in "ab":
+        project.record(f"in/{name}.wav")
+        project.clips(steps="count", plugins=plugins)
+    assert [(row["n"], row["odd"]) for row in project.rows()] == [(1, None)] * 2 + [(2, None)] * 2
+    min(project.corpus.glob(".smd/steps/*/*"), key=lambda f: "a_" not in f.read_text()).write_text(
+        ""
+    )
+    with pytest.warns(smd.SmdWarning, match="is damaged"):
+        project.clips(plugins=plugins)
+    assert calls == [["a"], ["b"], ["a"]] and [row["n"] for row in project.rows()] == [3, 3, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (lambda corpus: 1 / 0, "step 'bad' failed: ZeroDivisionError"),
+        (lambda corpus: [], "returned list, not a dict by clip id"),
+        (lambda corpus: {"x": {"a": 1}}, "'x', which is no clip's id"),
+        (lambda corpus: {clip.id: {"path": "x"} for clip in corpus}, "smd itself fills"),
+    ],
+)
+def test_a_faulty_step_is_named_and_costs_no_clip(project, step, message):
+    project.record("in/a.wav")
+    with pytest.raises(smd.BatchError, match=message):
+        project.clips(steps="bad", plugins=plugin("step", bad=step), manifests="nemo")
+    assert len(project.rows()) == len(project.rows("nemo.jsonl")) == 2
+
+
+def test_a_step_that_fails_when_it_is_added_stays_out_of_the_recipe(project):
+    project.record("in/a.wav")
+    project.clips()
+    with pytest.raises(smd.BatchError):
+        smd.Corpus(project.corpus, plugins=plugin("step", bad=lambda corpus: 1 / 0)).add(
+            steps="bad"
+        )
+    project.record("in/b.wav")
+    assert len(project.clips()) == 4
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"audio_format": "mp3", "layout": "tar"},
+        {"layout": "offsets", "sample_rate": 22050, "loudness": -20},
+        {"audio_format": "wav", "sample_rate": 8000, "loudness": -40},
+    ],
+)
+def test_a_measure_gives_the_same_while_cutting_and_later(project, sample, options):
+    names = ["snr", "bandwidth", "loudness", "clipping", "speech_ratio", "music"]
+    at_once = [dict(clip) for clip in project.clips(sample, "default", measures=names, **options)]
+    project.corpus = project.root / "later"
+    project.clips(sample, "default", **options)
+    smd.Corpus(project.corpus).add(measures=names)
+    assert project.rows() == at_once and len({row["music"] for row in at_once}) > 2
+
+
+def test_a_measure_that_reads_the_text_follows_it_wherever_it_came_from(project):
+    measured = []
+
+    @smd.reads("text")
+    def letters(clip, samples):
+        measured.append(clip.text)
+        return {"letters": len(clip.text)}
+
+    @smd.made_by(lambda size: f"oracle-{size}")
+    def say(clips: Sequence[smd.Clip], samples, *, size: str = "small"):
+        return [{"text": f"one of {len(clips)}"} for _ in samples]
+
+    plugins = plugin("measure", letters=letters, say=say)
+    project.record("in/a.wav")
+    clip = project.clips(measures=["letters", "say"], plugins=plugins)[0]
+    corpus = smd.Corpus(project.corpus, plugins=plugins)
+    corpus.add(project.write("t.csv", f"id,text\n{clip.id},mine\n"))
+    assert [clip.letters for clip in corpus] == [4, 8] and corpus.made_by == {
+        "text": "oracle-small"
+    }
+    assert measured == ["one of 2", "one of 2", "mine"]
+    assert project.clips(plugins=plugins).skipped == 1
+
+
+def test_the_kit_checks_a_step(project):
+    check_plugin("rank", {"first": 1}, plugins=[project.write("rank.py", RANK)])
+    dice = plugin(
+        "step", dice=lambda corpus: {clip.id: {"n": os.urandom(8).hex()} for clip in corpus}
+    )
+    with pytest.raises(AssertionError, match="the same corpus gave other values"):
+        check_plugin("dice", plugins=dice)
