@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
+from itertools import groupby
 
 from smd_core.text.decoding import decode
-from smd_core.text.punctuation import goes_on
+from smd_core.text.punctuation import goes_on, is_verse
 from smd_core.text.sentences import Line, Paragraph
 
 _BLOCKS = re.compile(
@@ -35,8 +36,9 @@ def decode_html(content: bytes, name: object) -> str:
 def html_paragraphs(html: str, file: str = "", first_line: int = 1) -> list[Paragraph]:
     """The paragraphs of a page. `file` names it in their places, if it is one of several."""
     page = _Page(f"{file}, " if file else "", first_line)
-    page.feed(html)
-    page.close()
+    # A last tag flushes the text: `close` takes quadratic time on unfinished tags. The parser
+    # raises an AssertionError at an unknown <![section]>, which to a browser is a comment.
+    page.feed(html.replace("<![", "<!-[") + "<p>")
     return page.paragraphs()
 
 
@@ -66,13 +68,14 @@ class _Page(HTMLParser):
 
     def paragraphs(self) -> list[Paragraph]:
         paragraphs: list[Paragraph] = []
-        before: Paragraph = []
-        for lines in map(self._lines, self._runs):
-            if before and lines and goes_on(before[-1].text, lines[0].text):
-                paragraphs[-1] += lines
-            elif lines:
-                paragraphs.append(lines)
-            before = lines
+        for _, runs in groupby(map(self._lines, self._runs), key=bool):
+            block = [lines for lines in runs if lines]
+            is_stanza = is_verse([line.text for lines in block for line in lines])
+            for index, lines in enumerate(block):
+                if index and (is_stanza or goes_on(paragraphs[-1][-1].text, lines[0].text)):
+                    paragraphs[-1] += lines
+                else:
+                    paragraphs.append(lines)
         return paragraphs
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:

@@ -1,11 +1,11 @@
 """Plain text, whose line breaks may end a paragraph or only wrap it."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import regex
 
-from smd_core.text.punctuation import goes_on, is_prose, is_punctuated
+from smd_core.text.punctuation import goes_on, is_prose, is_punctuated, is_verse
 from smd_core.text.sentences import Line, Paragraph
 
 WIDEST = 200  # characters; nobody wraps lines at more
@@ -19,27 +19,29 @@ _BROKEN_WORD = regex.compile(
 
 def paragraphs(text: str) -> Iterator[Paragraph]:
     """The paragraphs. Headings and the lines of a list or a bare transcript are one each."""
-    width = _wrapping_width(text.split("\n")) if is_punctuated(text) else None
-    prose = is_prose(text)
-    paragraph: Paragraph = []
     lengths = [len(line.rstrip()) for line in text.split("\n")]
-    for index, line in enumerate(_mend_words(text).split("\n")):
-        if not lengths[index]:
-            yield paragraph
-            paragraph = []
-        elif words := line.split(maxsplit=1):
-            if paragraph:
-                is_wrapped = width and lengths[index - 1] + len(words[0]) >= FULL * width
-                if not (is_wrapped or (prose and goes_on(paragraph[-1].text, line))):
-                    yield paragraph
-                    paragraph = []
-            paragraph.append(Line(line, f"line {index + 1}"))
-    yield paragraph
+    width = _wrapping_width(lengths) if is_punctuated(text) else None
+    prose = is_prose(text)
+    lines = _mend_words(text).split("\n")
+
+    def continues(before: int, index: int) -> bool:
+        is_wrapped = width and lengths[before] + len(lines[index].split()[0]) >= FULL * width
+        return bool(is_wrapped) or (prose and goes_on(lines[before], lines[index]))
+
+    for _, indices in groupby(range(len(lines)), key=lambda index: lengths[index] > 0):
+        block = [index for index in indices if lines[index].strip()]
+        is_stanza = is_verse([lines[index] for index in block])
+        paragraph: Paragraph = []
+        for before, index in pairwise(block[:1] + block):
+            if paragraph and not is_stanza and not continues(before, index):
+                yield paragraph
+                paragraph = []
+            paragraph.append(Line(lines[index], f"line {index + 1}"))
+        yield paragraph
 
 
-def _wrapping_width(lines: list[str]) -> int | None:
+def _wrapping_width(lengths: list[int]) -> int | None:
     """The width that most lines within paragraphs nearly fill, if there is one."""
-    lengths = (len(line.rstrip()) for line in lines)
     inner = sorted(length for length, following in pairwise(lengths) if length and following)
     if not inner:
         return None

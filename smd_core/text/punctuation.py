@@ -3,7 +3,7 @@
 A doubtful full stop is passed over: two sentences in one clip do no harm, but half a sentence does.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
@@ -45,6 +45,7 @@ _TIGHT_BREAK = regex.compile(
     rf"(?<={_WIDE}[“”]?)\n(?=[“”]?{_WIDE})|(?<=\S(?:—|--)|\w-)\n(?=\w)",
 )
 _SAMPLE = 200_000  # characters that are enough to tell how a text is punctuated
+_LONGEST_STANZA = 60  # lines
 _LONGEST_CLAUSE = 150  # characters; prose has a mark every 40 to 80
 
 
@@ -71,7 +72,16 @@ def join_sentences(texts: Iterable[str]) -> str:
 
 def goes_on(line: str, following: str) -> bool:
     """Whether punctuation or case shows that a sentence runs on from `line` to the next."""
-    return _next_letter(following, 0).islower() or bool(_GOES_ON.match(line.rstrip()))
+    return _next_letter(following.lstrip(), 0).islower() or bool(_GOES_ON.match(line.rstrip()))
+
+
+def is_verse(lines: Sequence[str]) -> bool:
+    """Whether lines are a stanza: none begins in lower case, although one ends in a comma."""
+    return (
+        len(lines) <= _LONGEST_STANZA
+        and not any(_next_letter(line.lstrip(), 0).islower() for line in lines)
+        and any(line.rstrip().endswith((",", ";")) for line in lines)
+    )
 
 
 def is_punctuated(text: str) -> bool:

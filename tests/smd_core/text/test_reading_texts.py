@@ -53,7 +53,11 @@ def test_each_line_of_a_bare_transcript_is_a_sentence(read):
 
 def test_verse_runs_on_to_its_full_stop(read):
     verse = "The sun is low upon the hill\nAnd all the fields are grey,\nThe mill is still.\n"
-    assert texts(read("a.txt", verse)) == [" ".join(verse.split())]
+    whole = " ".join(verse.split())
+    assert texts(read("a.txt", verse)) == [whole]
+    prose = textwrap.fill(" ".join(PROSE * 3), 70)
+    assert texts(read("a.txt", f"{prose}\n\n{verse}"))[-1] == whole
+    assert texts(read("a.html", verse.replace("\n", "<br>"))) == [whole]
 
 
 def test_a_word_that_is_broken_at_a_line_end_is_whole_again(read):
@@ -102,6 +106,11 @@ def test_html(read):
         ("A line, And more.", "line 5"),
         ("last word", "line 5"),
     ]
+
+
+@pytest.mark.parametrize("damage", ["<![x y]>", "<!-- open", "<a " * 50_000], ids=range(3))
+def test_damaged_html_gives_its_words(read, damage):
+    assert texts(read("a.html", f"<p>Fine.{damage}")) == ["Fine."]
 
 
 def write_epub(path, **more):
