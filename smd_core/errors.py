@@ -1,5 +1,6 @@
 """What smd raises and warns with. Each message is one line that names the cause."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -26,6 +27,10 @@ class PluginError(SmdError):
 
 class SmdWarning(UserWarning):
     """The work went on, but the user should know."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, SmdWarning, stacklevel=3)
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

@@ -53,7 +53,7 @@ def assign_names(recordings: Sequence[Recording], entries: Sequence[Entry] = ())
     """
     taken = {folded(entry.name) for entry in entries}
     kept = _kept_names(recordings, entries)
-    # A suffix tells a recording apart only from one that has another.
+    # `talk.mp3` is no free name if an earlier `talk` is an MP3 too, as it would fit both.
     qualified = {name for index, name in kept.items() if name != _stem(recordings[index])}
     namesakes = {
         folded(entry.name + PurePath(entry.source).suffix)

@@ -2,7 +2,8 @@
 
 Lustre and NFS mounts may have no `flock`, or one that other machines do not see. So it serves only
 as a quick sign of life; where it proves nothing, a file that is touched every second decides.
-Locks are made with `mkdir`, which is atomic everywhere.
+Locks are made with `mkdir`, which is atomic everywhere. filelock's leases would not do: a holder
+that has only stalled goes on writing after another has taken its lease.
 """
 
 import errno
@@ -20,8 +21,8 @@ from typing import BinaryIO
 from smd_core.errors import SmdError, SmdWarning
 
 BEAT = 1.0  # seconds between signs of life
-SILENCE = 60  # beats without one that mean death
-PAUSE = 5  # beats that suffice if the last one seems long ago, though the clocks may differ
+SILENCE = 60  # an owner that misses this many beats counts as dead
+PAUSE = 5  # beats to wait if the last one is older than LONG_AGO, since clocks may differ
 LONG_AGO = 300.0  # seconds
 
 _LOCK, _PULSE = "lock", "pulse"
@@ -43,7 +44,7 @@ def present(folder: Path) -> Iterator[None]:
         file = stack.enter_context((folder / _LOCK).open("wb"))
         with suppress(OSError):
             _lock(file, shared=False)
-        # It names the machine on which a free lock proves that the owner has gone.
+        # A free lock proves that the owner has gone only on the same machine, so name that.
         (folder / _PULSE).write_bytes(this_machine() if _is_locked(folder) else b"")
         stack.callback(stopped.set)
         Thread(target=beat, daemon=True).start()
@@ -85,7 +86,7 @@ class Watch:
 
 
 def dead_among(folders: Iterable[Path]) -> list[Path]:
-    """Those whose owners have gone. It waits for the ones that a lock says nothing about."""
+    """The folders whose owners have gone. Where no lock tells, it waits for a sign of life."""
     watches, dead = list(map(Watch, folders)), []
     warn_at = time.monotonic() + 2 * PAUSE * BEAT
     while True:

@@ -1,6 +1,5 @@
 """One change to a corpus that cuts nothing, made while no run is at work in it."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -28,7 +27,7 @@ from smd_core.corpus.step_values import stored_steps
 from smd_core.corpus.store import Store
 from smd_core.corpus.upkeep import UpkeepTask
 from smd_core.corpus.work import needs_upkeep
-from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.errors import InputError, UsageError, warn
 from smd_core.pipeline.clip_options import ClipOptions, as_step, tidied
 from smd_core.registry import Registry, Step
 from smd_core.tables import TEXT_COLUMNS
@@ -91,12 +90,12 @@ class Change:
             raise InputError(f"{table}: none of its {keys}{example} is in {MANIFEST}")
         if joined.unknown:
             first, count = joined.unknown[0], len(joined.unknown)
-            _warn(f"{table}: {count:,} of its {keys}, such as {first!r}, are not this corpus's")
+            warn(f"{table}: {count:,} of its {keys}, such as {first!r}, are not this corpus's")
         if joined.ignored:
             names = ", ".join(joined.ignored)
-            _warn(f"{table}: {names}: not added, as only smd sets that; use another column name")
+            warn(f"{table}: {names}: not added, as only smd sets that; use another column name")
         for name, meant in _near_misses(joined.columns).items():
-            _warn(
+            warn(
                 f"{table}: the column {name!r} was added; did you mean {meant!r}? "
                 "smd corpus remove --column drops one"
             )
@@ -171,7 +170,3 @@ def _near_misses(names: Sequence[str]) -> dict[str, str]:
         for word in get_close_matches(name.lower(), absent, n=1, cutoff=0.75)
         if abs(len(name) - len(word)) <= 1
     }
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, SmdWarning, stacklevel=4)

@@ -92,7 +92,7 @@ class ClipTask(Task):
         record, cuts = store.load(key) or (self._new(job, key, sound or self._sound(job)), [])
         if not record.sound:
             record = sources.completed(store, job, record, cuts, sound or self._sound(job), recipe)
-        if one.place not in record.places and not is_still_at(record.places[0]):
+        if not (one.is_pipe or one.place in record.places or is_still_at(record.places[0])):
             record = replace(record, places=(one.place, *record.places[1:]), overwritten=False)
             for cut in cuts:
                 cut.clip = replace(cut.clip, source=one.source)

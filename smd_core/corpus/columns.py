@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from smd_core.corpus.manifests import is_edited, release_edited
 from smd_core.corpus.plugin_columns import clashing_column
 from smd_core.corpus.record import Record, Row, Stretch
 from smd_core.corpus.replaced import save_replaced
-from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.errors import InputError, UsageError, warn
 from smd_core.files import digest_of
 from smd_core.tables import read_table
 
@@ -103,12 +102,10 @@ def take_in_edits(listing: Listing, staging: Path) -> bool:
         copy = manifest.with_name(f"{MANIFEST}.edited-{digest_of(manifest)[:8]}")
         copy.unlink(missing_ok=True)  # it could be a link
         shutil.copy2(manifest, copy)
-        warnings.warn(
+        warn(
             f"{manifest} was edited. New columns are kept, but rows and smd's own columns are "
             f"written anew, and your version is now {copy.name}. To take clips out, use "
-            "smd corpus remove",
-            SmdWarning,
-            stacklevel=2,
+            "smd corpus remove"
         )
     release_edited(listing.folder, staging)
     return True

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -27,7 +26,7 @@ from smd_core.corpus.migrate.records import as_read
 from smd_core.corpus.record import Record, Row
 from smd_core.corpus.step_values import stored_steps
 from smd_core.corpus.store import Store, dropped_from
-from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.errors import InputError, UsageError, warn
 from smd_core.files import HOME, inside, require_local, short_hash
 from smd_core.pipeline.clip_options import Choice, as_list, as_step, checked
 from smd_core.registry import Plugins, Step, as_registry
@@ -55,7 +54,7 @@ class Corpus:
             advice = self._advice(Path(folder))
             raise UsageError(f"{folder} is no corpus: it has no {MANIFEST}; {advice}")
         if not self.manifest.stat().st_size and any(one.totals for one in self._records()):
-            _warn(f"{self.manifest} is empty, but the corpus has clips; run smd clips again")
+            warn(f"{self.manifest} is empty, but the corpus has clips; run smd clips again")
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.folder)!r})"
@@ -263,7 +262,7 @@ class Corpus:
         damaged: list[Path] = []
         records = self._store.records(damaged)
         for file in damaged:
-            _warn(f"{file} is damaged; run smd clips again to repair it")
+            warn(f"{file} is damaged; run smd clips again to repair it")
         return (
             records if len(records) + len(damaged) == self._store.count() else as_read(self._store)
         )
@@ -296,7 +295,3 @@ class Corpus:
         if splits := sorted(str(path.parent) for path in folder.glob(f"*/{MANIFEST}")):
             return f"it is a split export, so give one of its folders: {', '.join(splits)}"
         return "it is an export, so give the corpus that it was made from"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, SmdWarning, stacklevel=3)

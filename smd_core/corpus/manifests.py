@@ -1,7 +1,6 @@
 """A corpus's manifests, which follow from its listing. Only what has changed is made anew."""
 
 import json
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -17,7 +16,7 @@ from smd_core.batch.record_file import DamagedRecordError
 from smd_core.clips.clip import Clip
 from smd_core.clips.paths import MANIFEST
 from smd_core.corpus.listing import Listing
-from smd_core.errors import SmdError, SmdWarning, blame
+from smd_core.errors import SmdError, blame, warn
 from smd_core.files import digest_of, inside, short_hash
 from smd_core.formats import ManifestFormat, all_formats
 from smd_core.registry import Registry
@@ -63,7 +62,7 @@ class Manifests:
                     if manifest := self._manifest(name):
                         self._commit(self._assembled(name, manifest, outputs), outputs)
                     elif self._withdraw(name, staging):
-                        _warn(f"the {name} manifest was removed, as its plugin is not installed")
+                        warn(f"the {name} manifest was removed, as its plugin is not installed")
             except NoRoomError as error:
                 return [str(error)]
             except SmdError as error:
@@ -173,7 +172,7 @@ class Manifests:
         if not _receipt(self._ledger, receipt.entry.name):
             self._ledger.path(receipt.entry.key).unlink(missing_ok=True)  # it may be damaged
         for note in self._ledger.commit(receipt, outputs).notes:
-            _warn(note)
+            warn(note)
 
 
 def is_edited(folder: Path) -> bool:
@@ -202,7 +201,7 @@ def _receipt(ledger: Ledger, name: str) -> Receipt | None:
     try:
         return ledger.read(name_key(name))
     except DamagedRecordError:
-        _warn(f"{ledger.path(name_key(name))} is damaged, so {name} is written again")
+        warn(f"{ledger.path(name_key(name))} is damaged, so {name} is written again")
         return None
 
 
@@ -223,7 +222,3 @@ def _copy(source: IO[bytes], start: int, size: int, target: IO[bytes]) -> int:
     for done in range(0, size, _COPIED_AT_ONCE):
         target.write(source.read(min(_COPIED_AT_ONCE, size - done)))
     return size
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, SmdWarning, stacklevel=2)

@@ -1,6 +1,5 @@
 """Following recordings as their files are moved, copied, retagged or overwritten."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from smd_core.batch.workspace import Workspace
 from smd_core.corpus.additions import Additions
 from smd_core.corpus.record import Record
 from smd_core.corpus.store import Store
-from smd_core.errors import SmdWarning
+from smd_core.errors import warn
 
 
 def seen_at(
@@ -54,12 +53,10 @@ def keep_earlier(store: Store, record: Record, new: Recording, workspace: Worksp
     copies = list(filter(is_still_at, record.places[1:]))
     copy = f", which has a copy at {copies[0].source}," if copies else ""
     fate = "stay" if record.files else "have no audio and are not listed"
-    warnings.warn(
+    warn(
         f"{new.name} holds a new recording. The {record.count} clips of the earlier one{copy} "
         f"{fate}; to remove them, add --replace, or run smd corpus remove {store.folder} "
-        f"{record.name}",
-        SmdWarning,
-        stacklevel=4,
+        f"{record.name}"
     )
 
 
@@ -69,6 +66,6 @@ def drop_earlier(store: Store, record: Record, workspace: Workspace) -> int:
     emptied = store.receipt(replace(record, takes=()), [], additions)
     with Outputs(workspace.staging) as nothing:
         for note in store.ledger.commit(emptied, nothing).notes:
-            warnings.warn(note, SmdWarning, stacklevel=4)
+            warn(note)
     store.ledger.path(record.key).unlink()
     return len(additions.placed([cut.clip for cut in before], is_mono=record.is_mono))

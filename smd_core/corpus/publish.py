@@ -1,6 +1,5 @@
 """The end of every change to a corpus: run the steps that are due, and write the manifests."""
 
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from smd_core.corpus import steps
 from smd_core.corpus.listing import Listing
 from smd_core.corpus.manifests import Manifests, is_edited
 from smd_core.corpus.recipe import Recipe
-from smd_core.errors import SmdError, SmdWarning
+from smd_core.errors import SmdError, warn
 
 
 def is_behind(listing: Listing, recipe: Recipe) -> bool:
@@ -32,8 +31,7 @@ def publish(
         listing = listing.with_stored_steps()
     for step, values in list(steps.due(recipe, listing)):
         if step.name not in recipe.registry.all("step"):
-            message = f"the step {step.name} is behind, as its plugin is absent; give --plugin"
-            warnings.warn(message, SmdWarning, stacklevel=2)
+            warn(f"the step {step.name} is behind, as its plugin is absent; give --plugin")
             continue
         if unwritten := Manifests(listing, (), recipe.registry).write([MANIFEST], staging):
             return unwritten

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +17,7 @@ from smd_core.corpus.migrate import records as old_records
 from smd_core.corpus.record import LOST, Cut, Record, Row, Stretch, Take
 from smd_core.corpus.step_values import stored_steps
 from smd_core.corpus.store import Store
-from smd_core.errors import SmdWarning
+from smd_core.errors import warn
 from smd_core.files import HOME, digest_of, inside
 from smd_core.registry import Registry
 
@@ -67,7 +66,7 @@ def _rebuild(
     for file in damaged:
         is_rebuilt = file.stem in rebuilt or (is_old and rebuilt)
         fate = f"made again from {MANIFEST}" if is_rebuilt else "dropped; give its recording again"
-        warnings.warn(f"{file} was damaged, and is {fate}", SmdWarning, stacklevel=2)
+        warn(f"{file} was damaged, and is {fate}")
         if file.stem not in rebuilt:
             file.unlink()
 

@@ -1,6 +1,5 @@
 """One run of `smd clips`: find the inputs, plan the jobs, perform them, and publish the result."""
 
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -26,7 +25,7 @@ from smd_core.corpus.repair import sound_records
 from smd_core.corpus.request import Request
 from smd_core.corpus.store import Store
 from smd_core.corpus.survey import Survey, survey
-from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.errors import InputError, UsageError, warn
 
 OVERWRITTEN = "the recording changed"
 
@@ -212,22 +211,18 @@ def _warn_of_what_differs(plan: _Plan, result: Result, batch: Batch) -> None:
     now = plan.listing.records | {record.name: record for record in result.records}
     count = sum(bool(record.totals and recipe.other_options(record)) for record in now.values())
     if count and batch.shard[1] == 1 and OVERWRITTEN not in result.removed:
-        _warn(
+        warn(
             f"{count} of the corpus's recordings were cut by other options, as {RECIPE} lists; "
             "to recut them, give them as inputs with --replace"
         )
     if jobs:
         others = f" and {len(jobs) - 1:,} more" if len(jobs) > 1 else ""
-        _warn(
+        warn(
             f"the RTTM turns have changed since the clips of {jobs[0].input.name}{others} were "
             "cut; add --replace to recut them"
         )
     if result.set_aside:
-        _warn(
+        warn(
             f"your columns for {result.set_aside:,} of the earlier clips fit no new one. They are "
             f"in {plan.listing.folder / 'set_aside.jsonl'}, and come back if those clips do"
         )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, SmdWarning, stacklevel=5)

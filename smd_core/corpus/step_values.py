@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 from smd_core.batch.record_file import DamagedRecordError, read_lines, write_lines, write_text
 from smd_core.clips import ids
 from smd_core.corpus.record import Row
-from smd_core.errors import InputError, SmdWarning
+from smd_core.errors import InputError, warn
 from smd_core.files import HOME, inside, short_hash
 
 FOLDER = f"{HOME}/steps"
@@ -104,5 +103,4 @@ def stored_steps(folder: Path) -> list[StepValues]:
 
 
 def _warn_damaged(path: Path) -> None:
-    message = f"{path} is damaged; its step runs again when the corpus next changes or is cut"
-    warnings.warn(message, SmdWarning, stacklevel=2)
+    warn(f"{path} is damaged; its step runs again when the corpus next changes or is cut")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +15,7 @@ from smd_core.clips import ids
 from smd_core.clips.stored_audio import DamagedClipError, locate
 from smd_core.corpus.additions import Additions
 from smd_core.corpus.record import Cut, Record
-from smd_core.errors import SmdWarning
+from smd_core.errors import warn
 from smd_core.files import inside, short_hash
 
 REMOVED = "removed"
@@ -156,7 +155,7 @@ class Store:
             files = (cut.clip.path for cut in cuts if cut.clip.id in lost)
             if damaged := next((file for file in files if file.exists()), None):
                 advice = "it is left out until smd clips has made it again from its source"
-                warnings.warn(f"{damaged} is damaged; {advice}", SmdWarning, stacklevel=2)
+                warn(f"{damaged} is damaged; {advice}")
         return found
 
     def _newest(self, records: Sequence[Record]) -> Iterable[Record]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from smd_core.audio.blocks import Floats
 
 # Costs, on the scale of a cut inside a sentence, which is about 1.
-SHORT = 1.5  # a clip of no length, falling to nothing at a third of the maximum
+SHORT = 1.5  # the most that a short clip costs; from a third of the maximum on, it is free
 UNPADDED = 0.1  # a clip that has no room for its padding
 BLIND = 3.0  # a cut that is placed by the lengths alone
 LOST = 1.0  # each millisecond that is in no clip
@@ -24,7 +24,7 @@ class Pauses(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A clip before padding or, unless it `fits` the limits, a scrap."""
+    """A clip before padding. One that `fits` is within the limits, and any other is dropped."""
 
     start: int
     end: int
@@ -36,7 +36,7 @@ def divide(
 ) -> list[Part]:
     """The cheapest clips from `start` to `end`, each from `shortest` to `longest`.
 
-    There is a scrap only where the lengths cannot add up.
+    A part fails to fit only where no choice of cuts meets both limits.
     """
     if end - start <= longest:
         return [Part(start, end, end - start >= shortest)]
@@ -83,6 +83,6 @@ def _places(start: int, end: int, pauses: Pauses, longest: int) -> Pauses:
     stops, resumes = np.r_[start, stops, blind, end], np.r_[start, resumes, blind, end]
     costs = np.r_[0, costs, np.full(len(blind), BLIND), 0]
     order = np.lexsort((costs, resumes, stops))
-    # A blind cut within a pause is left to that pause.
+    # Drop the blind cuts that fall within a pause, since the pause is offered already.
     order = order[resumes[order] == np.maximum.accumulate(resumes[order])]
     return Pauses(stops[order], resumes[order], costs[order])

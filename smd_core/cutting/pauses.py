@@ -12,11 +12,11 @@ from smd_core.engine.levels import FRAME_RATE
 FRAME = 1000 // FRAME_RATE
 
 # A cut in a pause costs from -1, where a sentence surely ends, to 1.
-CLOSURE, CLOSURE_FRAMES = 0.5, 10  # more in a gap so short that it may lie inside a word
-DIP = 1.5  # a cut outside any pause costs from this to 1 more, by how loud it is
+CLOSURE, CLOSURE_FRAMES = 0.5, 10  # the extra cost of a gap that may lie inside a word
+DIP = 1.5  # the cost of a cut outside any pause; a loud place adds up to 1
 DIP_FRAMES = 50  # one such cut is offered in each stretch of this length
 
-# Half the weight is on a dip itself, and half on its surroundings.
+# The window that smooths loudness. Its middle 60 ms have half of its weight.
 _REACH = 30
 _WEIGHTS = np.bartlett(2 * _REACH) / np.bartlett(2 * _REACH).sum() / 2
 _WEIGHTS[_REACH - 3 : _REACH + 3] += 1 / 12
@@ -30,7 +30,7 @@ def gaps(phrases: Phrases) -> tuple[Integers, Integers]:
 def find_pauses(phrases: Phrases, tape: Tape | None, longest: float) -> Pauses:
     """Every pause, and dips in level between them for clips of up to `longest` ms.
 
-    Without a `tape`, the voice's pitch is not heard.
+    Without a `tape`, the costs do not use the voice's pitch.
     """
     stops, resumes = gaps(phrases)
     costs = _costs(phrases, tape, longest) if len(stops) else np.zeros(0)
@@ -42,9 +42,10 @@ def find_pauses(phrases: Phrases, tape: Tape | None, longest: float) -> Pauses:
 
 
 def _costs(phrases: Phrases, tape: Tape | None, longest: float) -> Floats:
-    """A slow reader's comma outlasts a quick talker's full stop, so pauses compete within a span.
+    """The cost of a cut in each pause, relative to the span's other pauses.
 
-    As many of the best pay for their cut as clips of `longest` ms would need.
+    Speakers pause for different lengths, so no fixed length marks a sentence's end. If the span
+    needs N cuts to fit clips of `longest` ms, its N likeliest sentence ends get a negative cost.
     """
     odds = sentence_ends(phrases, tape)
     needed = len(phrases.depths) * FRAME / longest - 1

@@ -18,7 +18,7 @@ SHALLOWEST = 12  # a dip that is less far under the peaks is never a pause
 # In frames of 10 ms.
 SHORTEST_PAUSE = 5
 LEAD, TAIL = 12, 22  # how far faint sound counts before and after clear sound
-RISE, DECAY = 0.25, 0.6  # how long each dB of it lasts that noise hides
+RISE, DECAY = 0.25, 0.6  # frames added before and after, for each dB of faint sound under the noise
 OVERHANG = 30  # how far clear sound may run on past the span
 _BLOCK = 10
 _PEAK_BLOCKS, _FLOOR_BLOCKS = 40, 60
@@ -67,7 +67,7 @@ def find_phrases(
         starts - np.r_[LEAD, np.minimum(LEAD, (starts[1:] - ends[:-1]) // 3)], first
     )
     latest = np.minimum(ends + TAIL, np.r_[earliest[1:], last])
-    # Sound that runs on and on past the span is not part of a word.
+    # Sound that goes on for long past the span is background, so the phrase ends with the span.
     if starts[0] < start - OVERHANG:
         starts[0] = earliest[0] = start
     if ends[-1] > end + OVERHANG:

@@ -106,7 +106,7 @@ def _intact(timeline: Timeline, duration: int, dropped: Dropped) -> Timeline:
 
 
 def _rooms(spans: Sequence[Span], taken: Sequence[Interval], duration: int) -> list[Interval]:
-    """How far each span may reach either way. Two of them halve the gap between them."""
+    """The times that each span may be padded to. Neighbouring spans share their gap equally."""
     stretches = [(*_interval(span), True) for span in spans] + [(*pair, False) for pair in taken]
     limits = []
     reached, after_span = 0, False

@@ -53,7 +53,7 @@ def _pitch_cues(phrases: Phrases, tape: Tape, frames: Integers) -> dict[str, Flo
 
 
 def _scaled(pauses: Integers) -> Floats:
-    """Beyond two seconds, a longer pause says no more."""
+    """Pauses of over two seconds all count as two seconds."""
     return np.asarray(np.log(pauses.clip(0, 200) / 50))
 
 

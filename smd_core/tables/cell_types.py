@@ -1,13 +1,15 @@
-"""Deciding whether each column of a CSV or TSV table holds numbers, booleans or text."""
+"""Deciding whether each column of a CSV or TSV table holds numbers, booleans or text.
+
+DuckDB's `read_csv` would not do: it leaves `0,25` and a column with `NA` as text.
+"""
 
 import json
 import re
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from smd_core.errors import InputError, SmdWarning
+from smd_core.errors import InputError, warn
 
 Cells = Mapping[int, str]  # a column's cells that are not empty, by line number
 
@@ -104,5 +106,4 @@ def _warn_if_mostly_numbers(name: str, cells: Cells, mark: str, path: Path) -> N
     others = [line for line, cell in cells.items() if not _NUMBERS[mark].fullmatch(cell)]
     line = next((line for line in others if not re.fullmatch("[0-9]+", cells[line])), None)
     if line is not None and 2 * len(others) < len(cells):
-        message = f"{path}:{line}: {cells[line]!r} is not a number, so all of {name} is text"
-        warnings.warn(message, SmdWarning, stacklevel=2)
+        warn(f"{path}:{line}: {cells[line]!r} is not a number, so all of {name} is text")

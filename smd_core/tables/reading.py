@@ -5,7 +5,6 @@ import csv
 import json
 import math
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import shorten
@@ -13,7 +12,7 @@ from typing import Any, TextIO
 from unicodedata import normalize
 
 from smd_core.clips import ids
-from smd_core.errors import InputError, SmdWarning
+from smd_core.errors import InputError, warn
 from smd_core.tables.cell_types import SPREADSHEET_ERROR, typed_columns
 
 TEXT_COLUMNS = ("text", "speaker", "language")
@@ -47,11 +46,10 @@ def read_table(path: Path, key: str = "id") -> Iterator[tuple[int, Row]]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     if errors:
-        message = (
+        warn(
             f"{path}:{errors[0][0]}: {errors[0][1]} is a spreadsheet's error, as when a cell "
             f"starts with - or =. Such cells change nothing; the table has {len(errors):,}"
         )
-        warnings.warn(message, SmdWarning, stacklevel=2)
 
 
 def _objects(file: TextIO, path: Path) -> Iterator[tuple[int, Row]]:

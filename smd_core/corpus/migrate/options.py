@@ -1,6 +1,5 @@
 """The recipe of a corpus that has records but no recipe.yaml, as those of 0.1.0 have."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,7 +21,7 @@ from smd_core.corpus.request import Request
 from smd_core.corpus.step_values import stored_steps
 from smd_core.corpus.store import Store
 from smd_core.cutting.plan import NOT_ASKED
-from smd_core.errors import InputError, SmdWarning, UsageError
+from smd_core.errors import InputError, UsageError, warn
 from smd_core.files import short_hash
 from smd_core.formats import AudioFormat, all_formats
 from smd_core.pipeline.clip_options import DEFAULTS, USAGE
@@ -60,11 +59,10 @@ def assumed_recipe(
             "of the original command or none, add --replace to recut, or write to another folder"
         )
     if inputs and given.keys() <= {"manifests"} and not records[0].method.options:
-        message = (
+        warn(
             f"0.1.0 kept no options, so {store.folder / RECIPE} has only those that the clips "
             "show; edit it if new recordings should be cut otherwise"
         )
-        warnings.warn(message, SmdWarning, stacklevel=2)
     return recipe
 
 
