@@ -72,13 +72,14 @@ def _pieces(
     def encode(of_one_recording: list[Clip]) -> None:
         for clip in of_one_recording:
             try:
-                mono = clip.samples()[: LONGEST_SECONDS * clip.sample_rate].mean(axis=1)
+                ((_, mono),) = corpus.samples([clip])
             except InputError as error:
                 failures.append(str(error))
                 if clip.layout == "offsets":  # the others have the same source
                     return
                 continue
-            samples = np.concatenate([*resample([mono], clip.sample_rate, RATE)])
+            start = mono[: LONGEST_SECONDS * clip.sample_rate]
+            samples = np.concatenate([*resample([start], clip.sample_rate, RATE)])
             pieces[clip.id] = write_piece(folder, encoding, samples, RATE, clip.id)
             if progress:
                 progress.advance(clip.duration)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from browsing import download, press
 from matplotlib.image import imread
 from scipy.signal import correlate
 
@@ -68,17 +69,6 @@ def make(tmp_path):
         return tmp_path / page
 
     return make_page
-
-
-def press(tab, *keys):
-    for key in keys:
-        tab.keyboard.press(key)
-
-
-def download(tab):
-    with tab.expect_download() as started:
-        press(tab, "Control+s")
-    return started.value
 
 
 def saved(tab):

@@ -7,6 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
+from browsing import download, press
 from scipy.stats import binomtest, hypergeom
 
 import smd_core as smd
@@ -20,17 +21,6 @@ ARABIC = "ذهب الولد إلى المدرسة (BBC 3) ثم عاد."
 @pytest.fixture
 def page(tmp_path):
     return tmp_path / "page.html"
-
-
-def press(tab, *keys):
-    for key in keys:
-        tab.keyboard.press(key)
-
-
-def download(tab):
-    with tab.expect_download() as started:
-        press(tab, "Control+s")
-    return started.value
 
 
 def saved(tab):
