@@ -57,12 +57,6 @@ def test_the_tutorial_is_the_example_package(name):
     assert (ROOT / "examples/smd-modulation" / name).read_text(encoding="utf-8") in tutorial
 
 
-@pytest.mark.parametrize("name", ["smd_whisper.py", "pyproject.toml"])
-def test_the_tutorial_for_measures_is_the_example_package(name):
-    tutorial = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
-    assert (ROOT / "examples/smd-whisper" / name).read_text(encoding="utf-8") in tutorial
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))

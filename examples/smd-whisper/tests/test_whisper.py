@@ -5,10 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pytest
 import smd_whisper
 import soundfile
+import transformers
 
 import smd_core as smd
 from smd_core.testing import check_plugin
@@ -70,9 +72,10 @@ def test_datasets_loads_audio_and_text(corpus, clips, tmp_path):
         assert np.allclose(row["audio"].get_all_samples().data.T, clip.samples(), atol=1e-4)
 
 
-def test_a_model_in_a_folder_is_loaded_once_and_hears_past_30_seconds(tmp_path):
-    for part in smd_whisper.load(TINY):
-        part.save_pretrained(tmp_path / "model")
+def test_a_model_in_a_folder_is_loaded_once_and_hears_past_30_seconds(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda _: tmp_path)
+    for part in (transformers.WhisperProcessor, transformers.WhisperForConditionalGeneration):
+        part.from_pretrained(TINY).save_pretrained(tmp_path / "model")
     samples, rate = soundfile.read(SAMPLE)
     welcome, goodbye = samples[9 * rate : 22 * rate], samples[45 * rate : 55 * rate]
     soundfile.write(tmp_path / "a.wav", np.r_[welcome, np.zeros(12 * rate), goodbye, goodbye], rate)
@@ -89,6 +92,34 @@ def test_a_model_in_a_folder_is_loaded_once_and_hears_past_30_seconds(tmp_path):
     assert "radio" in long.text and "listening" in long.text
     assert "silence" in short.text and music.text is None
     assert smd_whisper.load.cache_info().misses == loads + 1
+
+
+def test_only_a_long_and_sure_clip_keeps_a_language_of_its_own():
+    lingala, doubtful = {"ln": 0.7, "en": 0.3}, {"ln": 0.2, "en": 0.8}
+    french = {"ln": 0.01, "fr": 0.99}
+    chosen = smd_whisper.choose_languages(
+        [lingala, doubtful, french, french, lingala, lingala], [12, 12, 2, 8, 12, 12]
+    )
+    assert chosen == ["ln", "ln", "ln", "fr", "ln", "ln"]
+
+
+def test_windows_lose_no_sample_and_are_neither_too_long_nor_scraps():
+    rng = np.random.default_rng(0)
+    for length in [480_000, 480_001, *rng.integers(480_000, 2_000_000, 20)]:
+        sound = rng.normal(size=length)
+        windows = list(smd_whisper.windows(sound))
+        assert np.array_equal(np.concatenate(windows), sound)
+        assert all(5 <= len(window) / 16000 <= 30 for window in windows)
+
+
+def test_an_unknown_language_is_refused(clips):
+    with pytest.raises(smd.UsageError, match="no language 'xx'"):
+        smd_whisper.whisper(clips[:1], [np.zeros(16000, np.float32)], model=TINY, language="xx")
+
+
+def test_the_card_names_the_model(corpus, tmp_path):
+    smd.Corpus(corpus).export(tmp_path / "out")
+    assert TINY in (tmp_path / "out/README.md").read_text(encoding="utf-8")
 
 
 def test_it_keeps_the_contract():
