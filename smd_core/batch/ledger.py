@@ -23,7 +23,7 @@ from smd_core.batch.record_file import (
     write_lines,
 )
 from smd_core.errors import InputError
-from smd_core.files import HOME, digest_of, folded, inside, short_hash
+from smd_core.files import HOME, digest_of, flush, folded, inside, short_hash
 
 EMPTY = hashlib.sha256().hexdigest()[:32]
 RECENT = 10  # seconds; a file this new could change again without a new modification time
@@ -217,6 +217,9 @@ class Ledger:
         receipt = replace(receipt, outputs=dict(sorted((receipt.outputs | new).items())))
         stale = {p: d for p, d in found.items() if d and d != receipt.outputs.get(p)}
         stale = {path: digest for path, digest in stale.items() if path not in edited}
+        if self.linked and stale and (fresh := {p: new[p] for p in new if p not in known}):
+            self._place_beside(old, fresh, outputs)
+            found |= fresh
         if self.linked or receipt != old or stale or not self.path(receipt.entry.key).exists():
             self.write(replace(receipt, replaces={**stale}), outputs.staging)
         for path in new:
@@ -233,6 +236,16 @@ class Ledger:
         if (receipt := self.read(key)) and receipt.replaces:
             entry = replace(receipt.entry, settled=True)
             self.commit(replace(receipt, entry=entry, replaces={}), Outputs(staging))
+
+    def _place_beside(self, old: Receipt, fresh: dict[str, str], outputs: Outputs) -> None:
+        """Put new files on the disk before older ones go, since a new tar file holds older clips.
+
+        Meanwhile the old receipt lists them as files to delete, in case the run is stopped.
+        """
+        self.write(replace(old, replaces={**old.replaces, **fresh}), outputs.staging)
+        for path in fresh:
+            flush(outputs.files[path])
+            place(outputs.files.pop(path), self.folder / path)
 
     def _wrote(self, receipt: Receipt, path: str, found: str | None) -> bool:
         """Whether the digest `found` is that of a file that smd wrote, or the file is absent.

@@ -128,3 +128,22 @@ def test_offsets_read_only_a_source_with_the_digest(project):
     project.write("corpus/manifest.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     with pytest.raises(smd.InputError, match="no longer holds the recording"):
         next(iter(smd.Corpus(project.corpus))).samples()
+
+
+def test_a_removal_that_is_stopped_costs_no_other_clip_of_its_tar_file(project, monkeypatch):
+    source = project.record("in/a.wav")
+    speech, music = project.clips(layout="tar")
+    samples, replace = music.samples(), os.replace
+    source.unlink()
+
+    def stop_at_the_tar_file(old, new):
+        if str(new).endswith(".tar"):
+            raise KeyboardInterrupt
+        replace(old, new)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "replace", stop_at_the_tar_file)
+        smd.Corpus(project.corpus).remove(speech.id)
+    smd.Corpus(project.corpus).remove(speech.id)
+    (left,) = smd.Corpus(project.corpus)
+    assert (left.samples() == samples).all() and list(project.corpus.glob("tar/*")) == [left.path]
