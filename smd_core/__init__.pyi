@@ -17,7 +17,10 @@ from .audio.loudness import loudness as loudness
 from .audio.tape import Tape as Tape
 from .batch.input_list import from_list as from_list
 from .batch.runner import BatchError as BatchError
+from .clips.clip import STORAGE_COLUMNS as STORAGE_COLUMNS
 from .clips.clip import Clip as Clip
+from .clips.paths import label_folder as label_folder
+from .clips.stored_audio import locate as locate
 from .corpus.build import Export as Export
 from .corpus.build import export_clips as export_clips
 from .corpus.corpus import Corpus as Corpus
@@ -33,6 +36,10 @@ from .errors import PluginError as PluginError
 from .errors import SmdError as SmdError
 from .errors import SmdWarning as SmdWarning
 from .errors import UsageError as UsageError
+from .export.encoded_clip import EncodedClip as EncodedClip
+from .export.export_job import FILES_A_FOLDER as FILES_A_FOLDER
+from .export.export_job import ExportJob as ExportJob
+from .export.layout import Layout as Layout
 from .formats import AudioFormat as AudioFormat
 from .formats import LabelFormat as LabelFormat
 from .formats import ManifestFormat as ManifestFormat

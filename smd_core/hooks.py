@@ -12,7 +12,7 @@ hookimpl = pluggy.HookimplMarker("smd")
 
 KINDS = (
     "reader", "feature", "selector", "classifier", "smoother", "writer", "measure", "diarizer",
-    "aligner", "step",
+    "aligner", "step", "layout",
 )  # fmt: skip
 
 
@@ -64,3 +64,8 @@ def smd_aligners() -> Functions:
 @hookspec
 def smd_steps() -> Functions:
     """Functions from a whole corpus to columns by clip id."""
+
+
+@hookspec
+def smd_layouts() -> Things:
+    """`Layout`s, which arrange the files of an export."""

@@ -77,7 +77,7 @@ class Option:
 
 def options_of(function: Callable[..., Any], kind: str = "") -> dict[str, Option]:
     """The options of a function or class that is a plugin of `kind`."""
-    if kind == "writer":
+    if kind in ("writer", "layout"):
         return {}
     parameters = [
         parameter

@@ -37,7 +37,7 @@ class Plugin:
     @property
     def function(self) -> Callable[..., Any]:
         """The function or class whose keywords are the options and whose docstring is the help."""
-        attribute = {"reader": "read", "writer": "write"}.get(self.kind, "")
+        attribute = {"reader": "read", "writer": "write", "layout": "write"}.get(self.kind, "")
         function: Callable[..., Any] = getattr(self.thing, attribute, self.thing)
         return function
 

@@ -1,5 +1,6 @@
 """Checks for plugin authors' tests: `check_plugin("my_feature")` holds a plugin to its contract."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,12 @@ from smd_core.api import extract_features, segment, taped
 from smd_core.audio.blocks import Block, Floats, Pipe
 from smd_core.audio.source import as_source, open_audio
 from smd_core.clips.clip import RESERVED, Clip
+from smd_core.clips.paths import MANIFEST
 from smd_core.corpus.build import export_clips
 from smd_core.corpus.corpus import Corpus
 from smd_core.corpus.measures import Measures
 from smd_core.errors import SmdError, unknown
+from smd_core.export.exporter import export
 from smd_core.formats import AudioFormat, LabelFormat, ManifestFormat
 from smd_core.labels import read_labels, write_labels
 from smd_core.learning.examples import Examples
@@ -327,6 +330,36 @@ def _check_aligner(trial: _Trial) -> None:
             raise SmdError(f"on {case}: {error}") from error
 
 
+def _check_layout(trial: _Trial) -> None:
+    import soundfile
+
+    corpus, rows = trial.folder / "corpus", []
+    corpus.mkdir()
+    for number in range(4):
+        id = f"show{number}-1"
+        soundfile.write(corpus / f"{id}.flac", bursts_then_chord(1, 16000), 16000)
+        clip = Clip(
+            id=id, file=f"{id}.flac", source="/show.mp3", recording=f"show{number}", start=0.0,
+            end=1.0, duration=1.0, label=SPEECH, confidence=0.9, level=-20.0, chapter=None,
+            sample_rate=16000, channels=1, frames=16000, bits=16,
+            columns=dict.fromkeys(trial.plugin.thing.needs, "words"),
+        )  # fmt: skip
+        rows.append(json.dumps(clip.row()) + "\n")
+    (corpus / MANIFEST).write_text("".join(rows))
+
+    def files(name: str) -> dict[Path, bytes]:
+        out = trial.folder / name
+        export(
+            corpus, out, registry=trial.registry, dropped={}, made_by={},
+            step_columns=lambda _: {}, layout=trial.plugin.name, split="train=0.5,test=0.5",
+        )  # fmt: skip
+        return {p.relative_to(out): p.read_bytes() for p in out.rglob("[!.]*") if p.is_file()}
+
+    first = files("first")
+    _require(len(first) > 1, "it wrote no files")
+    _require(files("second") == first, "the same clips gave other files, so it cannot resume")
+
+
 _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "reader": _check_reader,
     "feature": _check_feature,
@@ -337,5 +370,6 @@ _CHECKS: dict[str, Callable[[_Trial], None]] = {
     "measure": _check_measure,
     "step": _check_step,
     "diarizer": _check_diarizer,
+    "layout": _check_layout,
     "aligner": _check_aligner,
 }

@@ -22,7 +22,8 @@ def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
             if not types[name] and value is not None:
                 first[entry["id"]] = entry
             if value is not None:
-                types[name].add(type(value))
+                would_round = isinstance(value, int) and not -(2**63) <= value < 2**63
+                types[name].add(str if would_round else type(value))
 
     def typed(entry: dict[str, Any]) -> dict[str, Any]:
         return {name: _as_one_type(entry.get(name), kinds) for name, kinds in types.items()}

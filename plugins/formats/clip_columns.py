@@ -29,7 +29,7 @@ def other_columns(clip: smd.Clip, reserved: Container[str] = ()) -> dict[str, An
     """
     columns = {name: clip[name] for name in _ORIGIN}
     for name, value in clip.columns.items():
-        if name not in _PLACED:
+        if name not in _PLACED and name not in smd.STORAGE_COLUMNS:
             columns[renamed(name, clip) if name in reserved else name] = value
     return columns
 

@@ -17,16 +17,16 @@ _RESERVED = ("spk", "dur", "lang", "uniq", "warp", "num_frames")  # Kaldi reads 
 _UNKNOWN_LANGUAGE = "und"
 
 
-def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
+def write(clips: Iterable[smd.Clip], folder: Path, *, prefix: str | None = None) -> Files:
     """A Kaldi data directory in kaldi/, with a file utt2NAME for each further column."""
     import sqlite3
 
-    folder = folder.resolve()
+    top = shell.prefix_for(folder, prefix)
     names = dict.fromkeys(_ALWAYS)
 
     def entries() -> Iterator[tuple[str, str, str]]:
         for clip in clips:
-            for name, key, value in _entries(clip, folder):
+            for name, key, value in _entries(clip, top):
                 if (name, value) != ("utt2lang", _UNKNOWN_LANGUAGE):  # only if a clip has one
                     names[name] = None
                 yield name, key, value
@@ -44,7 +44,7 @@ def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
         yield "kaldi/spk2utt", _inverse(select("utt2spk"))
 
 
-def _entries(clip: smd.Clip, folder: Path) -> Iterator[tuple[str, str, str]]:
+def _entries(clip: smd.Clip, prefix: str) -> Iterator[tuple[str, str, str]]:
     """The file, key and value of each line for one clip."""
     known = _name(as_text(clip.speaker).strip())
     speaker, utterance = (known, f"{known}-{clip.id}") if known else (stream_name(clip), clip.id)
@@ -53,7 +53,7 @@ def _entries(clip: smd.Clip, folder: Path) -> Iterator[tuple[str, str, str]]:
     else:
         recording, start, length = clip.id, 0.0, duration(clip)
     end = min(start + duration(clip), length)
-    yield "wav.scp", recording, _audio(clip, folder)
+    yield "wav.scp", recording, _audio(clip, prefix)
     yield "reco2dur", recording, _seconds(length)
     yield "segments", utterance, f"{recording} {_seconds(start)} {_seconds(end)}"
     yield "text", utterance, _words(clip.text)
@@ -65,13 +65,13 @@ def _entries(clip: smd.Clip, folder: Path) -> Iterator[tuple[str, str, str]]:
             yield f"utt2{_name(column)}", utterance, words
 
 
-def _audio(clip: smd.Clip, folder: Path) -> str:
+def _audio(clip: smd.Clip, prefix: str) -> str:
     """The clip itself if it is mono 16-bit WAV, or else a command that makes it so."""
-    path = shell.location(clip, folder)
+    path = shell.location(clip, prefix)
     is_ready = clip.layout == "files" and (clip.channels, clip.bits) == (1, 16)
     if is_ready and path.endswith(".wav") and shell.word(path) == path:
         return path
-    return f"{shell.as_wav(clip, folder, 'pcm_s16le', mono=True)} |"
+    return f"{shell.as_wav(clip, prefix, 'pcm_s16le', mono=True)} |"
 
 
 def _name(text: str) -> str:

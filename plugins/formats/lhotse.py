@@ -22,28 +22,31 @@ _RENAMED = {"start": "source_start", "end": "source_end", "channel": "source_cha
 _SEEKABLE = (".wav", ".flac", ".mp3", ".ogg", ".aif", ".aiff")  # by libsndfile, as Lhotse reads
 
 
-def write(clips: Iterable[smd.Clip], folder: Path) -> Files:
+def write(clips: Iterable[smd.Clip], folder: Path, *, prefix: str | None = None) -> Files:
     """Lhotse's recordings and supervisions in lhotse/, with the label and measures in `custom`."""
-    yield "lhotse/recordings.jsonl", json_lines(_recordings(clips, folder.resolve()))
+    yield (
+        "lhotse/recordings.jsonl",
+        json_lines(_recordings(clips, shell.prefix_for(folder, prefix))),
+    )
     yield "lhotse/supervisions.jsonl", json_lines(map(_supervision, clips))
 
 
-def _recordings(clips: Iterable[smd.Clip], folder: Path) -> Iterator[dict[str, Any]]:
+def _recordings(clips: Iterable[smd.Clip], prefix: str) -> Iterator[dict[str, Any]]:
     """One for each clip that has audio of its own, and one for each source of the others."""
     sources = set()
     for clip in clips:
         if clip.layout != "offsets":
-            yield _recording(clip, folder, clip.id, duration(clip))
+            yield _recording(clip, prefix, clip.id, duration(clip))
         elif (name := stream_name(clip)) not in sources:
             sources.add(name)
-            yield _recording(clip, folder, name, clip.source_duration)
+            yield _recording(clip, prefix, name, clip.source_duration)
 
 
-def _recording(clip: smd.Clip, folder: Path, name: str, seconds: float) -> dict[str, Any]:
-    kind, source, count = "file", shell.location(clip, folder), clip.channels
+def _recording(clip: smd.Clip, prefix: str, name: str, seconds: float) -> dict[str, Any]:
+    kind, source, count = "file", shell.location(clip, prefix), clip.channels
     resampling = {}
     if clip.layout == "tar":
-        kind, source = "command", shell.tar_member(clip, folder)
+        kind, source = "command", shell.tar_member(clip, prefix)
     elif _is_read_in_place(clip):
         count = clip.source_channels
         if clip.source_sample_rate != clip.sample_rate:
@@ -53,7 +56,7 @@ def _recording(clip: smd.Clip, folder: Path, name: str, seconds: float) -> dict[
             }
             resampling = {"transforms": [{"name": "Resample", "kwargs": rates}]}
     elif clip.layout == "offsets":
-        kind, source = "command", shell.as_wav(clip, folder, "pcm_f32le", mono=False)
+        kind, source = "command", shell.as_wav(clip, prefix, "pcm_f32le", mono=False)
     channels, frames = list(range(count)), round(seconds * clip.sample_rate)
     return {
         "id": name,

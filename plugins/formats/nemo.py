@@ -32,18 +32,10 @@ def _audio(clip: smd.Clip, folder: Path) -> dict[str, Any]:
     if clip.layout == "files":
         return {"audio_filepath": clip.file}
     if clip.layout == "tar":  # a tarred dataset looks its entries up by the member's name
-        return {"audio_filepath": _member_name(clip, folder), "tar_filepath": clip.file}
+        name = clip.id + smd.locate(clip, folder).suffix
+        return {"audio_filepath": name, "tar_filepath": clip.file}
     if track := shell.source_track(clip):
         raise smd.UsageError(
             f"a NeMo manifest cannot point into track {track} of {clip.source}; use --layout files"
         )
     return {"audio_filepath": clip.source, "offset": max(0, clip.start - shell.source_delay(clip))}
-
-
-def _member_name(clip: smd.Clip, folder: Path) -> str:
-    """The name in the tar header before the clip, which has the suffix of its audio format."""
-    import tarfile
-
-    with Path(shell.location(clip, folder)).open("rb") as tar:
-        tar.seek(clip.tar_offset - tarfile.BLOCKSIZE)
-        return tarfile.TarInfo.frombuf(tar.read(tarfile.BLOCKSIZE), "utf-8", "replace").name

@@ -11,20 +11,25 @@ import smd_core as smd
 _CANCELLING = "st(0,.9995*ld(0)+(val(0)-val(1))^2-19*(val(0)+val(1))^2)"
 
 
-def location(clip: smd.Clip, folder: Path) -> str:
-    """The file that holds the audio, in the corpus whose absolute path is `folder`."""
-    return clip.source if clip.file is None else f"{folder}/{clip.file}"
+def prefix_for(folder: Path, given: str | None) -> str:
+    """What paths start with. A corpus's are absolute; an export gives a relative prefix."""
+    return f"{folder.resolve()}/" if given is None else given
 
 
-def tar_member(clip: smd.Clip, folder: Path) -> str:
+def location(clip: smd.Clip, prefix: str) -> str:
+    """The file that holds the audio. `prefix` is what the paths of the corpus start with."""
+    return clip.source if clip.file is None else prefix + clip.file
+
+
+def tar_member(clip: smd.Clip, prefix: str) -> str:
     """A command that prints the bytes of a clip that is in a tar file."""
-    path = word(location(clip, folder))
+    path = word(location(clip, prefix))
     return f"tail -c +{clip.tar_offset + 1} {path} | head -c {clip.tar_size:d}"
 
 
-def as_wav(clip: smd.Clip, folder: Path, codec: str, *, mono: bool) -> str:
+def as_wav(clip: smd.Clip, prefix: str, codec: str, *, mono: bool) -> str:
     """A command that prints a clip as WAV. With `offsets`, it prints the whole source."""
-    url, options, filters, channels = location(clip, folder), [], [], clip.channels
+    url, options, filters, channels = location(clip, prefix), [], [], clip.channels
     if clip.layout == "tar":
         end = clip.tar_offset + clip.tar_size
         url = f"subfile,,start,{clip.tar_offset},end,{end},,:file:{url}"

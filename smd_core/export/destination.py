@@ -1,40 +1,46 @@
 """Where an export goes: a folder or a URL. Files have names relative to it, with slashes."""
 
 import os
+import random
 import re
+import shutil
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
-from io import FileIO
+from io import BufferedWriter, FileIO
 from pathlib import Path
 
+from smd_core.batch.presence import dead_among, present
 from smd_core.errors import UsageError
-from smd_core.export.pieces import Piece
-from smd_core.files import PARTIAL_SUFFIX, atomic
+from smd_core.export.encoded_clip import EncodedClip
+from smd_core.files import PARTIAL_SUFFIX, atomic, is_hidden
 from smd_core.remote.file_systems import open_file_system, reported
 from smd_core.remote.url import is_url, redacted
 
 # Here an upload appears whole or not at all. Elsewhere it is renamed when it is whole.
 _OBJECT_STORES = {"s3", "gs", "abfs", "hf", "oci", "oss"}
 _UPLOADS_AT_ONCE = 16
+_MARK = ".smd-exporting-"
+_CLAIM_TRIES = 4
 
 
 class Destination(ABC):
-    """`location` is free of secrets. `folder` is None for a URL."""
+    """`location` is free of secrets. `folder` is None for a URL.
+
+    `has_output` is true once this run has added a file that is not hidden.
+    """
 
     location: str
     folder: Path | None = None
+    has_output = False
 
     @abstractmethod
     def names(self) -> list[str]:
         """What lies at the top."""
-
-    @abstractmethod
-    def files(self) -> Iterator[str]:
-        """The names of all files, at any depth."""
 
     @abstractmethod
     def size(self, name: str) -> int | None:
@@ -48,7 +54,7 @@ class Destination(ABC):
         """Gives a local path to write to. The file appears whole, if the block succeeds."""
 
     @abstractmethod
-    def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
+    def copy(self, name: str, clip: EncodedClip, *, unless_there: bool) -> None:
         """Write a clip's file. If that is cut short, the file's size shows it."""
 
     @abstractmethod
@@ -58,6 +64,28 @@ class Destination(ABC):
     def write(self, name: str, data: bytes) -> None:
         with self.file(name) as path:
             path.write_bytes(data)
+
+    @contextmanager
+    def claimed(self, fingerprint: str) -> Iterator[None]:
+        """Keep other exports out.
+
+        Each announces itself and then looks for others, so of two, at least one sees the other.
+        If both do, both step back and try again.
+        """
+        for _ in range(_CLAIM_TRIES):
+            with self._announced(fingerprint) as rivals:
+                if not rivals:
+                    yield
+                    return
+            time.sleep(random.uniform(0, 0.5))
+        raise UsageError(
+            f"another export is at work in {self.location} (it has {rivals[0]}); "
+            "export to a new folder"
+        )
+
+    @abstractmethod
+    def _announced(self, fingerprint: str) -> AbstractContextManager[list[str]]:
+        """Leave a mark for the time of the block, and give the names of other exports' marks."""
 
 
 @contextmanager
@@ -90,10 +118,6 @@ class _Folder(Destination):
     def names(self) -> list[str]:
         return [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
 
-    def files(self) -> Iterator[str]:
-        for folder, _, names in os.walk(self.folder, followlinks=True):
-            yield from (Path(folder, name).relative_to(self.folder).as_posix() for name in names)
-
     def size(self, name: str) -> int | None:
         try:
             return os.stat(f"{self.folder}/{name}").st_size  # noqa: PTH116
@@ -103,15 +127,34 @@ class _Folder(Destination):
     def read(self, name: str) -> bytes:
         return (self.folder / name).read_bytes()
 
-    def file(self, name: str) -> AbstractContextManager[Path]:
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
         self._prepare(name.rpartition("/")[0])
-        return atomic(self.folder / name)
+        with atomic(self.folder / name) as path:
+            yield path
+        self.has_output |= not is_hidden(name)
 
-    def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
-        if not (unless_there and self.size(name) == piece.size):
-            self._prepare(name.rpartition("/")[0])
-            with FileIO(f"{self.folder}/{name}", "w") as file:
-                piece.append_to(file)
+    def copy(self, name: str, clip: EncodedClip, *, unless_there: bool) -> None:
+        if unless_there and self.size(name) == clip.size:
+            return
+        if not clip.is_stored:  # a later run cannot know its size without encoding it again
+            self.write(name, clip.read())
+            return
+        self._prepare(name.rpartition("/")[0])
+        self.has_output = True
+        with BufferedWriter(FileIO(f"{self.folder}/{name}", "w")) as file:
+            clip.append_to(file)
+
+    @contextmanager
+    def _announced(self, fingerprint: str) -> Iterator[list[str]]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        own = self.folder / f"{_MARK}{os.urandom(8).hex()}"
+        with present(own):
+            others = set(self.folder.glob(f"{_MARK}*")) - {own}
+            for dead in dead_among(others):
+                shutil.rmtree(dead, ignore_errors=True)
+                others.remove(dead)
+            yield [other.name for other in others]
 
     def wait(self) -> None:
         pass
@@ -146,11 +189,6 @@ class _Remote(Destination):
             return [path.rpartition("/")[2] for path in paths if path != f"{self._root}/"]
         return []
 
-    def files(self) -> Iterator[str]:
-        with reported(self._url, "read"):
-            paths = self._system.find(self._root)
-        return (path.removeprefix(f"{self._root}/") for path in paths if not path.endswith("/"))
-
     def size(self, name: str) -> int | None:
         self._wait_unless_threadsafe()
         return self._size(name)
@@ -172,10 +210,10 @@ class _Remote(Destination):
 
         self._start(upload, beside=0)
 
-    def copy(self, name: str, piece: Piece, *, unless_there: bool) -> None:
+    def copy(self, name: str, clip: EncodedClip, *, unless_there: bool) -> None:
         def upload() -> None:
-            if not (unless_there and self._size(name) == piece.size):
-                data = bytes(piece.read())
+            if not (unless_there and self._size(name) == clip.size):
+                data = clip.read()
                 self._put(name, lambda path: self._system.pipe_file(path, data))
 
         self._start(upload, beside=2 * _UPLOADS_AT_ONCE)
@@ -189,6 +227,22 @@ class _Remote(Destination):
     def wait(self) -> None:
         while self._pending:
             self._pending.popleft().result()
+
+    @contextmanager
+    def _announced(self, fingerprint: str) -> Iterator[list[str]]:
+        """A URL cannot show whether a run is alive, so the mark is named after the export.
+
+        Only the same export goes on from it. Two such runs at once write the same bytes.
+        """
+        own = _MARK + fingerprint[:16]
+        self.write(own, b"")
+        self.wait()
+        try:
+            marks = (name for name in self.names() if name.startswith(_MARK))
+            yield [name for name in marks if not name.startswith(own)]
+        finally:
+            with suppress(Exception):  # credentials may allow writing but not deleting
+                self._system.rm_file(f"{self._root}/{own}")
 
     def _wait_unless_threadsafe(self) -> None:
         if not self._system.async_impl:
@@ -206,6 +260,7 @@ class _Remote(Destination):
 
     def _put(self, name: str, send: Callable[[str], object]) -> None:
         path = f"{self._root}/{name}"
+        self.has_output |= not is_hidden(name)
         with reported(self._url, "write to"):
             if self._is_store:
                 send(path)

@@ -1,10 +1,9 @@
 """An export from start to end: choose the clips, split them, write them, and describe them."""
 
-import hashlib
-import json
 import os
+import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,80 +11,47 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from smd_core.batch.progress import Bar
-from smd_core.clips.paths import MANIFEST, RECIPE
-from smd_core.errors import InputError, SmdWarning, UsageError, unknown
-from smd_core.export.card import CARD, card, data_files, public_recipe, webdataset_features
-from smd_core.export.clip_files import write_files
+from smd_core.clips.paths import MANIFEST
+from smd_core.clips.stored_audio import DamagedClipError, locate
+from smd_core.errors import InputError, SmdWarning, UsageError, blame, unknown
+from smd_core.export.card import CARD, card, read_recipe
+from smd_core.export.columns import Columns
 from smd_core.export.destination import open_destination
+from smd_core.export.encoder import Encoder
 from smd_core.export.export_job import ExportJob
-from smd_core.export.journal import Journal
-from smd_core.export.public_row import Schema
-from smd_core.export.selection import Selection
-from smd_core.export.shards import ShardFormat, write_shards
-from smd_core.export.splits import Shares, as_shares, split_recordings
-from smd_core.formats import ManifestFormat, all_formats, find_format
-from smd_core.query.condition import condition_or_all
-from smd_core.query.database import Database, open_database
+from smd_core.export.journal import Journal, exporting
+from smd_core.export.options import ExportOptions, Request
+from smd_core.export.selection import Row, Selection, StepColumns
+from smd_core.export.shares import Shares, missed
+from smd_core.export.splits import has_local_speakers, split_clips
+from smd_core.export.stored_splits import StoredSplits, locked_splits
+from smd_core.query.condition import Condition
+from smd_core.query.database import identifier, open_database
+from smd_core.query.figures import Stats, Total
 from smd_core.query.shapes import OWN_SHAPES
-from smd_core.query.stats import Stats, Total, summarise
+from smd_core.query.stats import summarise
 from smd_core.registry import Registry
+from smd_core.remote.file_systems import reported
 
-LAYOUTS = ("files", "webdataset", "parquet")
-_UNSPLIT = "train"  # what Hugging Face calls a dataset's only split
+REJECTED, IN_NO_SPLIT = "marked rejected", "shared with another split"  # why clips are left out
+_NAMED_DAMAGE = 20  # clips
+_SAFE_ID = re.compile(r"[A-Za-z0-9_-]+")
 
 
 @dataclass(frozen=True)
 class Exported:
-    """What an export holds. `splits` is empty if none was asked for.
+    """What an export holds. `stats.rejected` counts the clips that were left out.
 
-    `resumed` says that `location` held all or some of it before.
+    `resumed` says that `location` held all or some of it before. With a split, `split_by` is the
+    column that it went by, and `kept_apart` says in words what is in only one split.
     """
 
     location: str
     stats: Stats
     splits: dict[str, Total]
     resumed: bool
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    """`shards` is None for a file a clip."""
-
-    keep: str | None
-    shares: Shares | None
-    layout: str
-    shards: ShardFormat | None
-    manifests: Mapping[str, ManifestFormat]
-    seed: int
-    shard_bytes: float
-
-    @classmethod
-    def checked(
-        cls,
-        keep: str | None,
-        split: str | Mapping[str, float] | None,
-        layout: str,
-        manifests: Sequence[str],
-        seed: int,
-        shard_size: float,
-        registry: Registry,
-    ) -> "ExportOptions":
-        """The arguments of `Corpus.export`, unless they are wrong."""
-        condition_or_all(keep)
-        shards = _shard_format(layout)
-        formats = {kind.lower(): find_format(ManifestFormat, kind, registry) for kind in manifests}
-        if shards and formats:
-            raise UsageError(f"--manifest is for --layout files; {layout} shards hold the columns")
-        if not shard_size > 0:
-            raise UsageError(f"--shard-size must be above 0 MB, not {shard_size:g}")
-        shares = None if split is None else as_shares(split)
-        return cls(keep, shares, layout, shards, formats, seed, shard_size * 1e6)
-
-    def fingerprint(self, *content: object) -> str:
-        """Equal for exports that can finish one another."""
-        own = [self.seed, self.shard_bytes] if self.shards else sorted(self.manifests)
-        text = json.dumps([self.keep, self.shares, self.layout, own, content], sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()
+    split_by: str | None = None
+    kept_apart: str = ""
 
 
 def export(
@@ -95,106 +61,159 @@ def export(
     registry: Registry,
     dropped: Mapping[tuple[str, str], float],
     made_by: Mapping[str, str],
-    step_columns: Callable[[str], Mapping[str, Mapping[str, Any]]],
-    keep: str | None = None,
-    split: str | Mapping[str, float] | None = None,
-    layout: str = "files",
-    manifests: str | Sequence[str] = (),
-    seed: int = 0,
-    shard_size: float = 500,
+    step_columns: StepColumns,
     progress: Bar | None = None,
+    **options: Any,
 ) -> Exported:
-    kinds = [manifests] if isinstance(manifests, str) else list(manifests)
-    options = ExportOptions.checked(keep, split, layout, kinds, seed, shard_size, registry)
-    recipe = public_recipe(folder / RECIPE)
+    """Export the corpus in `folder`. The `options` are those of `ExportOptions`.
+
+    dropped: the seconds that did not become clips, by label and reason.
+    made_by: the model or step that made each machine-made column.
+    step_columns: gives a step's columns by clip id, whether or not it is in the recipe.
+    """
+    request, recipe = Request(ExportOptions(**options), registry), read_recipe(folder)
+    shares, asked_by = request.shares, request.options.split_by
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="smd-")))
         destination = stack.enter_context(open_destination(out, scratch))
-        journal = Journal.read(destination)
+        Journal.read(destination)  # refuses a wrong place before the long work
         database = stack.enter_context(open_database(folder / MANIFEST))
-        stats, selection, schema = _select(dropped, database, options)
-        splits = _divide(selection, options.shares, folder)
-        journal.begin(options.fingerprint(schema.shapes, selection.digest()))
+        added = database.added_columns()
+        columns = Columns(database.shapes([*OWN_SHAPES, *added]), uint64=request.layout.uint64)
+        condition = _condition(request, added)
+        with condition.blamed():
+            selection = Selection(database, condition, _further_column(request, folder, added))
+        _check_clips(selection, request, folder)
 
-        job = ExportJob(folder, journal, scratch, stats.total, progress)
-        if options.shards:
-            parts = selection.shuffled(options.seed)
-            write_shards(job, parts, options.shards, schema, options.shard_bytes)
-        else:
-            reserved = frozenset(all_formats(ManifestFormat, registry))
-            for name, lines in selection.in_order():
-                below = f"{name}/" if options.shares else ""
-                write_files(job, lines, below, options.manifests, reserved)
+        by, kept_apart = None, ""
+        if shares:
+            selection.find_shared_sounds(step_columns)
+            with locked_splits(folder, shares, asked_by) as stored:
+                by = split_clips(database, shares, asked_by, stored)
+            condition = selection.without_left_out(condition, IN_NO_SPLIT)
+        splits = selection.settle(is_split=bool(shares))
+        if shares and by:
+            splits = _checked_splits(splits, shares, by)
+            kept_apart = _kept_apart(selection, by, has_local_speakers(database))
+        stats = summarise(database, condition, dropped, request.options.keep)
 
-        header = _header(options, list(splits), schema, journal)
-        splits = splits if options.shares else {}
+        fingerprint = request.fingerprint(columns.types, selection.digest())
+        journal = stack.enter_context(exporting(destination, fingerprint))
+        encoder = Encoder(folder, request.conversion, registry, scratch)
+        job = ExportJob(
+            selection, splits, stats, columns, encoder, journal, request.settings, scratch, progress
+        )
+        culprit, place = f"the layout {request.options.layout}", destination.location
+        with blame(culprit), reported(place, "write to", OSError):
+            header = request.layout.write(job) or {}
         destination.wait()
+
+        splits = splits if shares else {}
         if destination.size(CARD) is None:  # the user may have added to it
-            text = card(header, stats, splits, recipe, layout=options.layout, seed=options.seed)
+            makers = {name: maker for name, maker in made_by.items() if name in columns.types}
+            text = card(header, request.description, stats, splits, kept_apart, makers, recipe)
             destination.write(CARD, text.encode())
-    return Exported(destination.location, stats, splits, journal.is_resumed)
+    return Exported(destination.location, stats, splits, journal.is_resumed, by, kept_apart)
 
 
-def _select(
-    dropped: Mapping[tuple[str, str], float], database: Database, options: ExportOptions
-) -> tuple[Stats, Selection, Schema]:
-    """All that is needed of the manifest."""
-    condition = condition_or_all(options.keep)
-    names = [*OWN_SHAPES, *database.added_columns()] if options.shards else []
-    schema = Schema(database.shapes(names))
-    with condition.blamed():
-        stats = summarise(database, dropped, options.keep)
-        selection = Selection(database, condition)
-    if not stats.total.clips:
-        cause = "no clip passes --keep" if stats.rejected else "the corpus has no clips"
-        raise InputError(f"there is nothing to export: {cause}")
-    if id := selection.unsafe_id():
-        raise InputError(f"{MANIFEST}: the id {id!r} is not within A-Za-z0-9_-")
-    return stats, selection, schema
+def _condition(request: Request, added: Iterable[str]) -> Condition:
+    """`--keep`, and what every export and this layout ask of a clip."""
+    condition, names = request.condition, {*OWN_SHAPES, *added}
+    if "rejected" in names:
+        is_kept = "TRY_CAST(rejected::VARCHAR AS BOOLEAN) IS NOT TRUE"
+        condition = condition.and_also(REJECTED, is_kept, "rejected")
+    for name in request.layout.needs:
+        if name not in names:
+            raise UsageError(
+                f"--layout {request.options.layout} needs the column {name!r}, which no clip has; "
+                "smd corpus add adds columns"
+            )
+        has_value = f"regexp_matches({identifier(name)}::VARCHAR, '\\S')"
+        condition = condition.and_also(f"no {name}", has_value, name)
+    return condition
 
 
-def _header(
-    options: ExportOptions, splits: Sequence[str], schema: Schema, journal: Journal
-) -> dict[str, Any]:
-    """What the card tells Hugging Face."""
-    if not options.shards:
-        is_loadable = options.shares and "audiofolder" in options.manifests
-        return data_files({name: f"{name}/**" for name in splits}) if is_loadable else {}
-    header = data_files({name: f"{name}/*{options.shards.suffix}" for name in splits})
-    if options.layout == "webdataset":
-        header |= webdataset_features(schema.shapes, journal.suffixes)
-    return header
+def _further_column(request: Request, folder: Path, added: Iterable[str]) -> str | None:
+    """The column to split by, unless it is one that every split knows."""
+    by, names = request.options.split_by, [*OWN_SHAPES, *added]
+    if request.shares and by is None:
+        by = StoredSplits(folder, request.shares, None).by
+    if by is not None and by not in names:
+        raise UsageError(f"cannot split by {by}: {unknown('column', by, names)}")
+    return None if by in ("speaker", "recording", "id") else by
 
 
-def _shard_format(layout: str) -> ShardFormat | None:
-    if layout == "webdataset":
-        from smd_core.export.webdataset_shard import WEBDATASET
+def _check_clips(selection: Selection, request: Request, folder: Path) -> None:
+    """Refuse an export that would be empty, or that would lack a clip."""
+    if selection.is_empty():
+        wanted = ["passes --keep"] * bool(request.options.keep) + ["is not rejected"]
+        wanted += [f"has a {name}" for name in request.layout.needs]
+        raise InputError(f"there is nothing to export: no clip {' and '.join(wanted)}")
+    named: list[str] = []
+    count = 0
+    for row in selection.rows():
+        if problem := _damage(row, folder):
+            count += 1
+            if len(named) < _NAMED_DAMAGE and problem not in named:
+                named.append(problem)
+    if count > 1:
+        raise DamagedClipError("\n".join([f"{count:,} clips cannot be read, such as:", *named]))
+    if count:
+        raise DamagedClipError(named[0])
 
-        return WEBDATASET
-    if layout == "parquet":
-        try:
-            from smd_core.export.parquet_shard import PARQUET
-        except ImportError:
-            raise UsageError("Parquet needs pyarrow: pip install 'smd-core[parquet]'") from None
-        return PARQUET
-    if layout != "files":
-        raise UsageError(unknown("layout", layout, LAYOUTS))
+
+def _damage(row: Row, folder: Path) -> str | None:
+    id, path = row.get("id"), row.get("path")
+    if not (isinstance(id, str) and _SAFE_ID.fullmatch(id)):
+        raise InputError(f"{folder / MANIFEST}: the id {id!r} is not within A-Za-z0-9_-")
+    try:
+        if path is not None:
+            locate(row, folder)
+    except DamagedClipError as error:
+        return str(error)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError(f"{folder / MANIFEST}: the row of {id} is damaged") from None
     return None
 
 
-def _divide(selection: Selection, shares: Shares | None, folder: Path) -> dict[str, Total]:
-    """Split the clips, and return the figures of each split that has any."""
-    seconds = selection.seconds()
-    if shares is None:
-        return selection.divide(dict.fromkeys(seconds, _UNSPLIT))
-    totals = selection.divide(split_recordings(seconds, shares, folder))
-    hours = sum(total.hours for total in totals.values()) or 1
-    missed = []
-    for name, wanted in shares.items():
-        share = totals[name].hours / hours if name in totals else 0
-        if abs(share - wanted) > min(wanted / 2, 0.1):
-            missed.append(f"{name} has {share:.1%} of the hours, not {wanted:.1%}")
-    if missed:
-        cause = "a recording is never parted or moved to another split"
-        warnings.warn(f"{cause}, so {'; '.join(missed)}", SmdWarning, stacklevel=1)
+def _checked_splits(totals: Mapping[str, Total], shares: Shares, by: str) -> dict[str, Total]:
+    """The splits in the user's order, with a warning if their shares are far off."""
+    if not totals:
+        raise InputError(
+            "there is nothing to export: each clip reaches into the audio of two stored splits; "
+            "delete the corpus's splits.json to split anew"
+        )
+    off = missed(shares, {name: total.hours for name, total in totals.items()})
+    if off:
+        figures = (
+            f"{n} has {share:.1%} of the hours, not {shares[n]:.1%}" for n, share in off.items()
+        )
+        cause = f"a {_noun(by)} is never parted or moved to another split"
+        warnings.warn(f"{cause}, so {'; '.join(figures)}", SmdWarning, stacklevel=1)
     return {name: totals[name] for name in shares if name in totals}
+
+
+def _kept_apart(selection: Selection, by: str, are_speakers_local: bool) -> str:
+    """Say what is in only one split, as found in the result."""
+    columns = {"speaker": "speaker", "recording": "recording"}
+    if are_speakers_local and by != "speaker":  # one person has a name in each recording
+        del columns["speaker"]
+    if by not in ("speaker", "recording", "id"):
+        columns[by] = "value"
+    parted = {name: selection.parted(column) for name, column in columns.items()}
+    apart = ["sound", *(name for name, count in parted.items() if count == 0)]
+    text = " ".join([f"Split by {_noun(by)}.", *(f"No {name} is in two splits." for name in apart)])
+    if count := parted.get(by):
+        exception = f"{count:,} of the values of {by} are in several splits"
+        warnings.warn(
+            f"{exception}, as their clips were split before they had that value; "
+            f"--split-by {by} keeps each only in its smallest split",
+            SmdWarning,
+            stacklevel=1,
+        )
+        text += f" But {exception}."
+    return text
+
+
+def _noun(by: str) -> str:
+    return "clip" if by == "id" else by

@@ -1,11 +1,12 @@
 """The hidden file that says which export a destination holds, so that it can be resumed."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from smd_core.errors import UsageError
+from smd_core.errors import SmdError, UsageError
 from smd_core.export.destination import Destination
-from smd_core.files import PARTIAL_SUFFIX
 
 JOURNAL = ".smd-export.json"
 
@@ -21,35 +22,27 @@ class Journal:
     is_resumed: bool = False
 
     @classmethod
-    def read(cls, destination: Destination) -> "Journal":
-        """Refuses files that no export wrote, except hidden ones such as Git's."""
-        names = destination.names()
+    def read(cls, destination: Destination, fingerprint: str | None = None) -> "Journal":
+        """Refuses files that no export wrote, except hidden ones, and any other export's."""
+        names, place = destination.names(), destination.location
         if JOURNAL not in names:
             if others := sorted(name for name in names if not name.startswith(".")):
                 raise UsageError(
-                    f"{destination.location} is not empty (it has {others[0]}); "
-                    "export to a new folder"
+                    f"{place} is not empty (it has {others[0]}); export to a new folder"
                 )
             return cls(destination)
         try:
             saved = json.loads(destination.read(JOURNAL))
-            return cls(destination, saved["export"], saved["parts"], set(saved["suffixes"]), True)
+            found = cls(destination, saved["export"], saved["parts"], set(saved["suffixes"]))
         except (ValueError, KeyError, TypeError):
+            raise UsageError(f"{place}/{JOURNAL} is damaged; export to a new folder") from None
+        if fingerprint and found.fingerprint not in (None, fingerprint):
             raise UsageError(
-                f"{destination.location}/{JOURNAL} is damaged; export to a new folder"
-            ) from None
-
-    def begin(self, fingerprint: str) -> None:
-        """Resume the same export, or take the place of one that finished no file."""
-        if fingerprint == self.fingerprint:
-            return
-        if self.is_resumed and any(map(_is_output, self.destination.files())):
-            raise UsageError(
-                f"{self.destination.location} holds an export of other clips or with other "
-                "options; export to a new folder, or delete that one"
+                f"{place} holds an export of other clips or with other options; "
+                "export to a new folder, or delete that one"
             )
-        self.fingerprint, self.parts, self.suffixes, self.is_resumed = fingerprint, {}, set(), False
-        self.save()
+        found.is_resumed = found.fingerprint is not None
+        return found
 
     def save(self) -> None:
         saved = {"export": self.fingerprint, "parts": self.parts, "suffixes": sorted(self.suffixes)}
@@ -58,5 +51,20 @@ class Journal:
         self.destination.wait()
 
 
-def _is_output(name: str) -> bool:
-    return not name.startswith(".") and not name.endswith(PARTIAL_SUFFIX)
+@contextmanager
+def exporting(destination: Destination, fingerprint: str) -> Iterator[Journal]:
+    """Take the destination for one export. If that fails before its first file, it is set free."""
+    Journal.read(destination, fingerprint)
+    with destination.claimed(fingerprint):
+        journal = Journal.read(destination, fingerprint)  # another export may have come first
+        if not journal.is_resumed:
+            journal.fingerprint = fingerprint
+            journal.save()
+        try:
+            yield journal
+            destination.wait()
+        except BaseException:
+            if not (journal.is_resumed or destination.has_output):
+                with suppress(SmdError, OSError):
+                    Journal(destination).save()
+            raise

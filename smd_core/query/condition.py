@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, reduce
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,7 @@ from smd_core.query.database import (
     valid_json,
     with_columns,
 )
-from smd_core.query.shapes import OWN_SHAPES, Shape
+from smd_core.query.shapes import OWN_SHAPES, Shape, merged, shape_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -62,6 +62,11 @@ class Condition:
         cases = (f"WHEN {sql} IS NOT TRUE THEN {i}" for i, sql in enumerate(self.terms.values()))
         return f"CASE {' '.join(cases)} END"
 
+    def and_also(self, reason: str, sql: str, column: str) -> "Condition":
+        """This condition with a term of smd's own, which a clip fails for `reason`."""
+        terms = {**self.terms, reason: f"({sql})"}
+        return replace(self, terms=terms, columns=self.columns | {column})
+
     def shapes(self, database: Database, *others: str) -> dict[str, Shape]:
         """The types of the condition's columns, which must exist, and of the `others`."""
         shapes = database.shapes(sorted({*self.columns, *others}))
@@ -74,7 +79,7 @@ class Condition:
         """Raise `UsageError` unless the condition is true or false for columns of these types."""
         nothing = with_columns(f"(SELECT NULL::JSON AS {ROW})", shapes)
         with self.blamed():
-            _ask(f"SELECT 1 FROM {nothing} WHERE {self.sql}")
+            _ask(f"SELECT 1 FROM {nothing} WHERE {parse(self.text).sql}")
             # SQL would take any number but 0 for true.
             for sql in self.operands:
                 if _ask(f"SELECT typeof({sql}) FROM {nothing}")[0] not in ("BOOLEAN", '"NULL"'):
@@ -103,6 +108,26 @@ def columns_of(condition: str) -> set[str]:
     return set(parse(condition).columns)
 
 
+def without_values(condition: str) -> str:
+    """A condition, or a text that ends in one, without what may name a person or a place.
+
+    Texts and comments go. Numbers stay only if they may be thresholds.
+    """
+    from duckdb import token_type, tokenize
+
+    hidden = {token_type.string_const: "'…'", token_type.comment: ""}
+    kinds = [kind for _, kind in tokenize(condition)]
+    shown, is_listed = [], False
+    for kind, token in zip(kinds, _tokens(condition), strict=False):
+        word = token.strip().lower()
+        if word in ("=", "==", "!=", "<>", "in", "from", "<", "<=", ">", ">=", "between"):
+            is_listed = word not in ("<", "<=", ">", ">=", "between")
+        is_name = is_listed and kind == token_type.numeric_const and word not in ("0", "1")
+        text = "…" if is_name else hidden.get(kind, token.rstrip())
+        shown.append(text + token[len(token.rstrip()) :])
+    return "".join(shown).strip()
+
+
 def check(condition: str, columns: Iterable[str], example: Mapping[str, Any] | None = None) -> None:
     """Raise `UsageError` unless the condition is sound and uses only these columns.
 
@@ -129,10 +154,11 @@ def reasons(condition: str, rows: Sequence[Mapping[str, Any]]) -> list[str | Non
         return []
     values = valid_json([{name: row.get(name) for name in parsed.columns} for row in rows])
     numbered = f"(SELECT unnest(l) {ROW}, generate_subscripts(l, 1) FROM (SELECT ?::JSON[] l))"
-    [found] = json.loads(_ask("SELECT json_structure(?)", values)[0])
-    shapes: dict[str, Shape] = {
-        name: OWN_SHAPES.get(name) or found[name] for name in parsed.columns
+    found = {
+        name: reduce(merged, (shape_of(row[name]) for row in json.loads(values)))
+        for name in parsed.columns
     }
+    shapes = {name: OWN_SHAPES.get(name, shape) for name, shape in found.items()}
     parsed.check_types(shapes)
     table = with_columns(numbered, shapes)
     query = f"SELECT #2, {parsed.failed_term} FROM {table} WHERE NOT {parsed.sql}"

@@ -3,15 +3,17 @@
 import glob
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from smd_core.batch.cores import all_cores
 from smd_core.errors import InputError
-from smd_core.query.shapes import OWN_SHAPES, Shape, merged, sql_type
+from smd_core.files import inside
+from smd_core.query.shapes import OWN_SHAPES, Shape, merged, shape_of, sql_type
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -20,6 +22,8 @@ ROW = '"#row"'  # the column that holds a whole row as JSON
 
 _MAX_THREADS = 4  # each one holds its own read buffers
 _MEMORY_LIMIT = "500MB"  # larger results spill to a temporary folder
+_LOADED_AT_ONCE = 50_000  # rows
+_HAS_LONG_NUMBER = rf"regexp_matches({ROW}, '[ :,[-]\d{{19}}')"  # as many digits as 2^63 has
 _LONE_SURROGATE = re.compile(
     rb"\\ud(?:[89ab]..(?!\\ud[c-f])|[c-f]..(?<!\\ud[89ab]..\\ud...))", re.DOTALL
 )
@@ -101,7 +105,8 @@ class Database:
         self._manifest = manifest
         self._version = self._stamp()
         self._shapes = dict(OWN_SHAPES)
-        self._names: set[str] | None = None
+        self._names: set[str] = set()
+        self._common: set[str] | None = None
         self._file = f"{literal(glob.escape(str(manifest)))}, hive_partitioning = false"
         self._rows = f"(SELECT json AS {ROW} FROM read_ndjson_objects({self._file}))"
 
@@ -130,39 +135,60 @@ class Database:
 
     def added_columns(self) -> list[str]:
         """The names that any row has beyond smd's own columns, sorted."""
-        if self._names is None:
+        if not self._names:
             self._survey([])
-        return sorted((self._names or set()) - set(OWN_SHAPES))
+        return sorted(self._names - set(OWN_SHAPES))
+
+    def is_in_every_row(self, name: str) -> bool:
+        """Whether every row has this key, even if its value is null."""
+        return name in self.added_columns() and name in (self._common or ())
 
     def shapes(self, names: Sequence[str]) -> dict[str, Shape]:
         """The types of these columns, judged by every row."""
         if new := [name for name in names if name not in self._shapes]:
             self._survey(new)
-            # One example does not show what else a list or an object may hold.
-            if nested := [name for name in new if not isinstance(self._shapes[name], str)]:
-                values = f"SELECT json_extract({ROW}, {_pointers(nested)}) AS v FROM {self._rows}"
-                structures = ", ".join(f"json_structure(v[{i + 1}])" for i in range(len(nested)))
-                for row in self.rows(f"SELECT DISTINCT {structures} FROM ({values})"):
-                    for name, structure in zip(nested, row, strict=True):
-                        self._widen(name, json.loads(structure or '"NULL"'))
         return {name: self._shapes[name] for name in names}
 
     def _survey(self, names: Sequence[str]) -> None:
         """Learn all columns' names and these columns' types, from one row of each kind."""
-        types = f"json_type({ROW}, {_pointers(names)})" if names else "0"
-        examples = (
-            f"SELECT any_value({ROW}) FROM {self._rows} GROUP BY hash(json_keys({ROW}), {types})"
-        )
-        self._names = set()
+        kind = f"json_keys({ROW})"
+        if names:
+            kind += f", json_type({ROW}, {_pointers(names)}), {_HAS_LONG_NUMBER}"
         self._shapes |= dict.fromkeys(names, "NULL")
-        for (structure,) in self.rows(f"SELECT json_structure(#1) FROM ({examples})"):
-            shapes = json.loads(structure)
-            self._names.update(shapes)
-            for name in names:
-                self._widen(name, shapes.get(name, "NULL"))
+        has_long_numbers = False
+        examples = f"SELECT any_value({ROW}) AS {ROW} FROM {self._rows} GROUP BY hash({kind})"
+        for row, is_long in self.rows(f"SELECT {ROW}, {_HAS_LONG_NUMBER} FROM ({examples})"):
+            self._learn(row, names)
+            has_long_numbers |= is_long
+        # One example does not show what else a list or an object holds, or how large numbers get.
+        if nested := [name for name in names if not isinstance(self._shapes[name], str)]:
+            kind = f"json_structure(to_json(json_extract({ROW}, {_pointers(nested)})))"
+            self._learn_from(f"SELECT any_value({ROW}) FROM {self._rows} GROUP BY {kind}", nested)
+        if names and has_long_numbers:
+            self._learn_from(f"SELECT {ROW} FROM {self._rows} WHERE {_HAS_LONG_NUMBER}", names)
 
-    def _widen(self, name: str, shape: Shape) -> None:
-        self._shapes[name] = merged(self._shapes[name], shape)
+    def _learn_from(self, query: str, names: Sequence[str]) -> None:
+        for (row,) in self.rows(query):
+            self._learn(row, names)
+
+    def _learn(self, line: str, names: Sequence[str]) -> None:
+        row = json.loads(line)
+        if not isinstance(row, dict):
+            raise InputError(f"{self._manifest} has a line that is not a JSON object")
+        self._names.update(row)
+        self._common = set(row) if self._common is None else self._common.intersection(row)
+        for name in names:
+            self._shapes[name] = merged(self._shapes[name], shape_of(row.get(name)))
+
+    def load(self, table: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
+        """Make a table from Python's values. `columns` gives each one's name and SQL type."""
+        declared = ", ".join(f"{name} {type}" for name, type in columns.items())
+        values = ", ".join(f"cells[{index + 1}]" for index in range(len(columns)))
+        self.all(f"CREATE OR REPLACE TABLE {table} ({declared})")
+        remaining = iter(rows)
+        while batch := list(islice(remaining, _LOADED_AT_ONCE)):
+            source = "unnest(?::JSON::VARCHAR[][]) AS batch(cells)"
+            self.all(f"INSERT INTO {table} SELECT {values} FROM {source}", json.dumps(batch))
 
     def _stamp(self) -> tuple[int, int]:
         status = self._manifest.stat()
@@ -174,7 +200,7 @@ def open_database(manifest: Path) -> Iterator[Database]:
     import duckdb
 
     with TemporaryDirectory(prefix="smd-") as scratch:
-        path = _readable(manifest.resolve(), Path(scratch))
+        path = _readable(Path(inside(manifest.parent, manifest.name)).resolve(), Path(scratch))
         with connect(
             [str(path), glob.escape(str(path))],  # DuckDB takes every path for a pattern
             threads=min(all_cores(), _MAX_THREADS),

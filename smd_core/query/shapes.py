@@ -1,15 +1,31 @@
 """The types of a manifest's columns, which JSON does not declare."""
 
 from dataclasses import fields
+from functools import reduce
 from typing import Any, get_args
 
 from smd_core.clips.clip import OWN_COLUMNS, Clip
 
-# In the notation of DuckDB's `json_structure`: a type's name, [element] or {field: type}.
-# "NULL" is a column without values, and "JSON" one that mixes kinds of them.
+# A type's name, [element] or {field: type}. "NULL" is a column without values, and "JSON" one that
+# mixes kinds of them.
 Shape = str | list[Any] | dict[str, Any]
 
-NUMBERS = ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE")
+# Each type of whole numbers with its range, narrowest first.
+_WHOLE = {
+    "NATURAL": range(2**63),
+    "BIGINT": range(-(2**63), 2**63),
+    "UBIGINT": range(2**64),
+    "HUGEINT": range(-(2**127), 2**127),
+}
+NUMBERS = (*_WHOLE, "DOUBLE")
+_SQL_TYPES = {
+    "NATURAL": "BIGINT",
+    "BIGINT": "BIGINT",
+    "UBIGINT": "HUGEINT",  # signed, so that a difference may be negative
+    "HUGEINT": "HUGEINT",
+    "DOUBLE": "DOUBLE",
+    "BOOLEAN": "BOOLEAN",
+}
 _MAX_FIELDS = 100  # an object with more is a mapping whose keys are data
 
 
@@ -20,6 +36,17 @@ def _own_shapes() -> dict[str, Shape]:
 
 
 OWN_SHAPES = _own_shapes()
+
+
+def shape_of(value: Any) -> Shape:
+    """The type of a value from JSON. A whole number beyond 128 bits counts as text."""
+    if isinstance(value, list):
+        return [reduce(merged, map(shape_of, [None, *value]))]
+    if isinstance(value, dict):
+        return {key: shape_of(inner) for key, inner in value.items()} or "JSON"
+    if type(value) is int:
+        return next((name for name, values in _WHOLE.items() if value in values), "JSON")
+    return {bool: "BOOLEAN", float: "DOUBLE", str: "VARCHAR"}.get(type(value), "NULL")
 
 
 def merged(one: Shape, other: Shape) -> Shape:
@@ -35,19 +62,15 @@ def merged(one: Shape, other: Shape) -> Shape:
         if len(keys) > _MAX_FIELDS:
             return "JSON"
         return {key: merged(one.get(key, "NULL"), other.get(key, "NULL")) for key in keys}
+    if (one, other) in (("BIGINT", "UBIGINT"), ("UBIGINT", "BIGINT")):
+        return "HUGEINT"
     if one in NUMBERS and other in NUMBERS:
         return max(one, other, key=NUMBERS.index)
     return one if one == other else "JSON"
 
 
-def scalar_type(shape: str) -> str:
-    """BIGINT, DOUBLE, BOOLEAN or VARCHAR. A column that mixes kinds of values is text."""
-    if shape.endswith("INT"):
-        return "BIGINT"
-    return shape if shape in ("DOUBLE", "BOOLEAN") else "VARCHAR"
-
-
 def sql_type(shape: Shape) -> str:
+    """The type that a query sees. A column that mixes kinds of values is text."""
     if isinstance(shape, list):
         return f"{sql_type(shape[0])}[]"
-    return "JSON" if isinstance(shape, dict) else scalar_type(shape)
+    return "JSON" if isinstance(shape, dict) else _SQL_TYPES.get(shape, "VARCHAR")

@@ -1,92 +1,28 @@
-"""A corpus in figures: hours, clips and speakers by label, and the spread of each measure."""
+"""A corpus in figures: hours, clips and speakers by label, each measure, the text and repeats."""
 
 import math
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from smd_core.clips.clip import STORAGE_COLUMNS
 from smd_core.errors import SmdWarning
 from smd_core.query.condition import Condition, condition_or_all
 from smd_core.query.database import Database, identifier, open_database
+from smd_core.query.figures import Bin, Loss, Repeats, Spread, Text, Total, in_hours
+from smd_core.query.figures import Stats as Stats
 from smd_core.query.shapes import NUMBERS, OWN_SHAPES, Shape
 
 _OWN_MEASURES = ("duration", "confidence", "level")
 TOTAL = "sum(ms), count(*), count(DISTINCT recording), count(DISTINCT speaker)"  # for `Total.of`
+_TEXT_COLUMNS = ("text", "language", "repeat_of")
+_MOST_REPEATED = 10
+_TEXTS_AT_ONCE = 4096
 _BINS = 10  # about this many
-
-
-@dataclass(frozen=True)
-class Total:
-    """`speakers` counts the different values of the column `speaker`."""
-
-    hours: float
-    clips: int
-    recordings: int
-    speakers: int
-
-    @classmethod
-    def of(cls, milliseconds: int | None, *counts: int) -> "Total":
-        return cls(_hours(milliseconds), *counts)
-
-
-@dataclass(frozen=True)
-class Loss:
-    """Audio of one label that is left out for one reason. `clips` is None if it was never cut."""
-
-    label: str
-    reason: str
-    hours: float
-    clips: int | None = None
-
-
-@dataclass(frozen=True)
-class Bin:
-    """The clips with `low <= value < high`. A measure's last bin includes `high`."""
-
-    low: float
-    high: float
-    clips: int
-    hours: float
-
-
-@dataclass(frozen=True)
-class Spread:
-    """A measure over the clips that have it. `missing` counts the others."""
-
-    min: float
-    median: float
-    max: float
-    missing: int
-    histogram: list[Bin]
-
-
-@dataclass(frozen=True)
-class Stats:
-    """The figures of the clips that pass `keep`. `str()` gives them as tables.
-
-    `dropped` is the audio that did not become clips. `rejected` are the clips that fail `keep`,
-    each under the first term that it fails.
-    """
-
-    keep: str | None
-    total: Total
-    labels: dict[str, Total]
-    dropped: list[Loss]
-    rejected: list[Loss]
-    measures: dict[str, Spread]
-
-    def plain(self) -> dict[str, Any]:
-        """The figures as dictionaries and lists, ready for JSON."""
-        return asdict(self)
-
-    def __str__(self) -> str:
-        from smd_core.query.stats_text import lines
-
-        return "\n".join(lines(self))
 
 
 def corpus_stats(
@@ -95,45 +31,75 @@ def corpus_stats(
     """The figures of a manifest. `dropped` gives seconds by label and reason."""
     condition = condition_or_all(keep)
     with open_database(manifest) as database, condition.blamed():
-        return summarise(database, dropped, keep)
+        return summarise(database, condition, dropped, keep)
 
 
 def summarise(
-    database: Database, dropped: Mapping[tuple[str, str], float], keep: str | None
+    database: Database,
+    condition: Condition,
+    dropped: Mapping[tuple[str, str], float],
+    keep: str | None,
 ) -> Stats:
-    condition = condition_or_all(keep)
+    """The figures of the clips that pass `condition`, which the user gave as `keep`."""
     shapes = condition.shapes(database, "label", "recording", "speaker", *_OWN_MEASURES)
     names = _candidates(database, condition)
     _load(database, condition, shapes, names)
-    totals = {
-        label: Total.of(*figures)
-        for label, *figures in database.rows(
-            f"SELECT label, {TOTAL} FROM clips WHERE failed IS NULL "
-            "GROUP BY ROLLUP (label) ORDER BY 2 DESC, 1"
-        )
-    }
-    total = totals.pop(None)
+    total = _total(database, "true")
     rejected = [
-        Loss(label, list(condition.terms)[term], _hours(milliseconds), clips)
+        Loss(label, list(condition.terms)[term], in_hours(milliseconds), clips)
         for term, label, milliseconds, clips in database.rows(
             "SELECT failed, label, sum(ms), count(*) FROM clips WHERE failed IS NOT NULL "
             "GROUP BY ALL ORDER BY ALL"
         )
     ]
     spreads = {name: _spread(database, f"m{i}", total.clips) for i, name in enumerate(names)}
-    database.all("DROP TABLE clips")
-    return Stats(
+    repeated = _total(database, "repeat_of IS NOT NULL")
+    most_repeated = _totals(database, "repeat_of", limit=_MOST_REPEATED)
+    stats = Stats(
         keep,
         total,
-        totals,
+        _totals(database, "label"),
         [Loss(*cause, seconds / 3600) for cause, seconds in sorted(dropped.items())],
         rejected,
         {name: spread for name, spread in spreads.items() if spread},
+        _totals(database, "language"),
+        _text(database),
+        Repeats(repeated, most_repeated) if repeated.clips else None,
     )
+    database.all("DROP TABLE clips")
+    return stats
 
 
-def _hours(milliseconds: float | None) -> float:
-    return (milliseconds or 0) / 3_600_000
+def _total(database: Database, among: str) -> Total:
+    [figures] = database.all(f"SELECT {TOTAL} FROM clips WHERE failed IS NULL AND {among}")
+    return Total.of(*figures)
+
+
+def _totals(database: Database, column: str, limit: int | None = None) -> dict[str, Total]:
+    """The figures of each value of a column, the most hours first."""
+    query = (
+        f"SELECT {column}, {TOTAL} FROM clips WHERE failed IS NULL AND {column} IS NOT NULL "
+        "GROUP BY ALL ORDER BY 2 DESC, 1 LIMIT ?"
+    )
+    return {value: Total.of(*figures) for value, *figures in database.rows(query, limit)}
+
+
+def _text(database: Database) -> Text | None:
+    total = _total(database, "text != ''")
+    if not total.clips:
+        return None
+    counts: Counter[str] = Counter()
+    words = 0
+    texts = database.rows("SELECT text FROM clips WHERE failed IS NULL AND text != ''")
+    while joined := " ".join([text for (text,) in islice(texts, _TEXTS_AT_ONCE)]):
+        words += len(joined.split())
+        found = np.bincount(np.frombuffer(joined.encode("utf-32-le"), np.uint32))
+        counts.update({chr(code): int(found[code]) for code in np.flatnonzero(found)})
+    [(characters,)] = database.all("SELECT sum(length(text)) FROM clips WHERE failed IS NULL")
+    speed = _spread(database, "nullif(length(text), 0) * 1000 / ms", total.clips)
+    ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    alphabet = {character: count for character, count in ranked if not character.isspace()}
+    return Text(total, words, characters, speed, alphabet)
 
 
 def _candidates(database: Database, condition: Condition) -> list[str]:
@@ -154,7 +120,11 @@ def _load(
     database: Database, condition: Condition, shapes: dict[str, Shape], names: Sequence[str]
 ) -> None:
     """Read the manifest into the table `clips`, with the numbers of `names` as m0, m1 and so on."""
-    numbers = []
+    numbers, texts = [], []
+    for name in _TEXT_COLUMNS:
+        if name in database.added_columns():
+            shapes.setdefault(name, "VARCHAR")
+        texts.append(f"{name if name in shapes else 'NULL'}::VARCHAR AS {name}")
     for name in names:
         column, shape = identifier(name), shapes.setdefault(name, {})
         if isinstance(shape, dict):  # as JSON, text keeps its quotes and is no number
@@ -166,6 +136,7 @@ def _load(
         f"""CREATE TABLE clips AS SELECT coalesce(label, '') AS label, hash(recording) AS recording,
             CASE WHEN speaker IS NOT NULL THEN hash(speaker) END AS speaker,
             (duration * 1000)::BIGINT AS ms, ({condition.failed_term})::SMALLINT AS failed,
+            {", ".join(texts)},
             {", ".join(f"{number} AS m{i}" for i, number in enumerate(numbers))}
         FROM {database.table(shapes)}"""
     )
@@ -184,7 +155,7 @@ def _spread(database: Database, column: str, clips: int) -> Spread | None:
     edges = [least, *(edge for edge in inner if least < edge <= most), most]
     index = " + ".join(["0", *(f"(x >= '{edge!r}'::DOUBLE)::INT" for edge in edges[1:-1])])
     found = {
-        i: (number, _hours(milliseconds))
+        i: (number, in_hours(milliseconds))
         for i, number, milliseconds in database.rows(
             f"SELECT {index}, count(*), sum(ms) FROM {values} GROUP BY ALL"
         )

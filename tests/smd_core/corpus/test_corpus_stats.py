@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -97,3 +98,33 @@ def test_the_command_shows_what_was_dropped(sample, cli, tmp_path):
 
 def test_a_label_cannot_drive_the_terminal(tmp_path):
     assert "\x1b" not in str(corpus_of(tmp_path, [{"label": "\x1b[2J", "\x1b": 1}]).stats())
+
+
+def test_text_in_figures(tmp_path):
+    rows = [{"text": "Grüße, you two", "language": "de"}] * 5000 + [
+        {"text": "ﬁn 😀", "language": "fr", "duration": 2.0},
+        {"text": ""},
+        {"text": "left out", "label": "music"},
+    ]
+    stats = corpus_of(tmp_path, rows).stats("label = 'speech'")
+    hours = {name: total.hours for name, total in stats.languages.items()}
+    assert hours == {"de": 50, "fr": pytest.approx(2 / 3600)}
+    text = stats.text
+    assert (text.total.clips, text.words, text.characters) == (5001, 15002, 70004)
+    assert text.alphabet == Counter("Grüße,youtwo" * 5000 + "ﬁn😀")
+    speed = text.characters_a_second
+    assert (speed.median, speed.max) == (pytest.approx(14 / 36), 2)
+    assert "1  U+FB01   ﬁ  LATIN SMALL LIGATURE FI" in str(stats)
+
+
+def test_repeats_in_figures(tmp_path):
+    stats = corpus_of(tmp_path, [{"repeat_of": id} for id in [None, None, *"abbb"]]).stats()
+    assert [(id, total.clips) for id, total in stats.repeats.most.items()] == [("b", 3), ("a", 1)]
+    assert "repeats: 0.040 hours (66.7%) in 4 of the clips" in str(stats)
+
+
+@pytest.mark.parametrize("keep", [None, "hash > 0"])
+def test_large_whole_numbers_are_a_measure(tmp_path, keep):
+    stats = corpus_of(tmp_path, [{"hash": 2**63 + step} for step in (0, 2048, 4096)]).stats(keep)
+    spread = stats.measures["hash"]
+    assert spread.max == 2**63 + 4096 and sum(bin.clips for bin in spread.histogram) == 3

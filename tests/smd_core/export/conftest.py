@@ -11,9 +11,10 @@ import smd_core as smd
 
 @pytest.fixture
 def make_corpus(tmp_path):
-    """Writes clips of noise and a manifest. `last` goes into the last row."""
+    """Writes clips of noise and a manifest. `last` goes into the last row, and
+    `columns(recording's number, clip's number)` into each."""
 
-    def make(recordings=12, clips=5, last=None, name="corpus"):
+    def make(recordings=12, clips=5, last=None, name="corpus", columns=lambda *_: {}):
         folder, rows = tmp_path / name, []
         for number in range(recordings):
             rng = random.Random(number)
@@ -31,8 +32,9 @@ def make_corpus(tmp_path):
                     "start": float(index), "end": index + frames / 8000, "duration": frames / 8000,
                     "label": label, "confidence": 1.0, "level": -35.0, "chapter": None,
                     "sample_rate": 8000, "channels": 1, "frames": frames, "bits": 16,
-                    "snr": rng.randint(0, 40),
-                })  # fmt: skip
+                    "snr": rng.randint(0, 40), "sound_group": None,
+                    "file_size": path.stat().st_size,
+                } | columns(number, index))  # fmt: skip
         rows[-1] |= last or {}
         (folder / "manifest.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         return smd.Corpus(folder)

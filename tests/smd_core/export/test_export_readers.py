@@ -16,9 +16,11 @@ LAST = {
     "snr": 99.5, "text": "Grüße 😀", "speaker": 19, "checked": True, "audio": "mine", "SNR 2": 1,
     "words": [{"word": "a", "at": 1}, {"word": "b", "at": 1.5, "sure": False}],
     "mixed": [1, "one"], "nothing": None, "none": [], "empty": {}, "loudness": float("nan"),
+    "hash": 2**64 - 1, "hashes": [1, 2**63 + 1], "huge": 2**100 + 1, "day": "2020-01-01",
 }  # fmt: skip
 STORED = LAST | {
     "speaker": "19", "mixed": ["1", "one"], "empty": "{}", "loudness": None,
+    "huge": str(2**100 + 1), "hash": str(2**64 - 1), "hashes": ["1", str(2**63 + 1)],
     "words": [{"word": "a", "at": 1, "sure": None}, {"word": "b", "at": 1.5, "sure": False}],
 }  # fmt: skip
 
@@ -57,7 +59,7 @@ def test_webdataset_reads_the_shards(corpus, out, tmp_path):
     assert STORED.items() <= rows[max(rows)].items()
 
 
-@pytest.mark.parametrize("layout", ["webdataset", "parquet"])
+@pytest.mark.parametrize("layout", ["files", "webdataset", "parquet"])
 def test_datasets_loads_the_folder_by_its_card(corpus, layout, tmp_path):
     pytest.importorskip("torchcodec")
     done = corpus.export(tmp_path / "out", layout=layout, split=SPLIT, shard_size=0.05)
@@ -69,9 +71,10 @@ def test_datasets_loads_the_folder_by_its_card(corpus, layout, tmp_path):
             break
     audio, columns = (row["flac"], row["json"]) if layout == "webdataset" else (row["audio"], row)
     assert np.array_equal(audio.get_all_samples().data.T, last.samples())
-    if layout == "parquet":
+    if layout != "webdataset":
         columns["audio"] = columns.pop("audio_")
-    assert {name: columns[name] for name in STORED} == STORED
+    numbers = {name: LAST[name] for name in ("hash", "hashes") if layout == "parquet"}
+    assert {name: columns[name] for name in STORED} == STORED | numbers
 
 
 def test_datasets_streams_parquet_without_the_card(corpus, out):
@@ -106,10 +109,32 @@ def test_lhotse_reads_the_files(corpus, out, tmp_path, monkeypatch):
     assert not originals
 
 
-@pytest.mark.parametrize("split", [None, SPLIT, "seen=0.5,unseen=0.5"])
-def test_datasets_loads_an_audiofolder(make_corpus, split, tmp_path):
+@pytest.mark.parametrize("split", [None, SPLIT, "seen=0.98,unseen=0.02"])
+@pytest.mark.parametrize("manifests", [[], ["audiofolder", "lhotse", "nemo", "kaldi"]])
+def test_datasets_loads_files_with_a_column_that_one_clip_has(corpus, split, manifests, tmp_path):
     pytest.importorskip("torchcodec")
-    done = make_corpus().export(tmp_path / "out", split=split, manifests="audiofolder")
+    done = corpus.export(tmp_path / "out", split=split, manifests=manifests)
     loaded = datasets.load_dataset(done.location, cache_dir=tmp_path / "cache")
     assert loaded.num_rows == ({name: t.clips for name, t in done.splits.items()} or {"train": 60})
-    assert all({"audio", "snr"} <= set(names) for names in loaded.column_names.values())
+    assert all({"audio", *STORED} <= set(names) for names in loaded.column_names.values())
+
+
+@pytest.mark.parametrize("layout", ["files", "ljspeech", "webdataset", "parquet"])
+def test_no_folder_has_too_many_files(make_corpus, layout, tmp_path, monkeypatch):
+    pytest.importorskip("torchcodec")
+    monkeypatch.setattr("smd_core.export.export_job.FILES_A_FOLDER", 8)
+    corpus, out = make_corpus(5, columns=lambda *_: {"text": "Hi"}), tmp_path / "out"
+    corpus.export(out, layout=layout, shard_size=0.001)
+    assert max(len(list(folder.iterdir())) for folder in out.glob("**/")) <= 8 + 3
+    loaded = datasets.load_dataset(str(out), cache_dir=tmp_path / "cache")["train"]
+    assert sorted(row.get("json", row)["id"] for row in loaded) == [clip.id for clip in corpus]
+
+
+def test_kaldiio_reads_the_files_from_the_top(corpus, ffmpeg, tmp_path, monkeypatch):
+    import kaldiio
+
+    done = corpus.export(tmp_path / "out", split=SPLIT, manifests=["kaldi"], keep="start = 0")
+    monkeypatch.chdir((tmp_path / "out").rename(tmp_path / "moved"))
+    frames = {id: len(audio) for id, (_, audio) in kaldiio.load_scp("dev/kaldi/wav.scp").items()}
+    assert len(frames) == done.splits["dev"].clips
+    assert frames.items() <= {clip.id: clip.frames for clip in corpus}.items()

@@ -1,0 +1,71 @@
+"""What an export hides: paths, credentials, and the names of what was left out of it."""
+
+import re
+from collections.abc import Container, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from smd_core.clips import ids
+from smd_core.clips.clip import STORAGE_COLUMNS
+from smd_core.query.condition import without_values
+from smd_core.query.figures import Loss, Stats
+from smd_core.remote.url import is_url, redacted
+from smd_core.spans import USUAL_LABELS
+
+_HIDDEN = "…"
+_PATH_KEYS = ("pipeline", "extends", "spans", "speakers", "text")
+_SECRET_KEY = re.compile(r"(?i)(token|password|secret|credentials?|auth|prompt|(^|_|api)key)$")
+_PATH_START = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]")
+_NAMED_AFTER_RECORDINGS = ("repeat_of", "sound_group", "speaker")
+
+
+def public_row(row: Mapping[str, Any], recordings: Container[str]) -> dict[str, Any]:
+    """A row that says neither where things lie, nor the name of any but these `recordings`."""
+    shown = {name: value for name, value in row.items() if name not in STORAGE_COLUMNS}
+    shown["source"] = _last_name(row.get("source") or "")
+    for name in _NAMED_AFTER_RECORDINGS:
+        found = isinstance(value := row.get(name), str) and ids.RECORDING.match(value)
+        if found and found[0] not in recordings:
+            shown[name] = ids.key_of(found[0]) + found.string[found.end() :]
+    return shown
+
+
+def public_options(value: Any, labels: Container[str], key: str = "") -> Any:
+    """A recipe, or any part of it, without folders, credentials and any but these `labels`."""
+    if isinstance(value, Mapping):
+        return {name: public_options(inner, labels, str(name)) for name, inner in value.items()}
+    if isinstance(value, list):
+        if key == "recordings":
+            return len(value)
+        return [public_options(inner, labels, key) for inner in value]
+    if not isinstance(value, str):
+        return value
+    if _SECRET_KEY.search(key) or (key == "labels" and value not in labels):
+        return _HIDDEN
+    if key == "keep":
+        return without_values(value)
+    is_path = key in _PATH_KEYS or is_url(value) or _PATH_START.match(value)
+    return _last_name(value) if is_path else value
+
+
+def public_stats(stats: Stats) -> Stats:
+    """The figures without the values in conditions, and without labels and ids that are absent."""
+
+    def public(loss: Loss) -> Loss:
+        label = loss.label if loss.label in {*stats.labels, *USUAL_LABELS} else _HIDDEN
+        return replace(loss, label=label, reason=without_values(loss.reason))
+
+    return replace(
+        stats,
+        keep=stats.keep and without_values(stats.keep),
+        dropped=list(map(public, stats.dropped)),
+        rejected=list(map(public, stats.rejected)),
+        repeats=stats.repeats and replace(stats.repeats, most={}),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _last_name(location: str) -> str:
+    """The end of a path or URL, which tells nothing of the machine or the account."""
+    return re.split(r"[/\\](?!udc)", redacted(location).rstrip("/\\"))[-1]
