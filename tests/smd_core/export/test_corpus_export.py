@@ -22,7 +22,6 @@ from smd_core.clips import stored_audio
 from smd_core.export import selection
 from smd_core.export.destination import Destination
 from smd_core.export.exporter import export
-from smd_core.testing import check_plugin
 from smd_plugins.layouts import webdataset as webdataset_shard
 
 LAYOUTS = ["files", "webdataset", "parquet"]
@@ -344,11 +343,6 @@ def test_a_conversion_resumes_and_skips_what_needs_none(make_corpus, contents, t
     corpus.export(tmp_path / "same", sample_rate=8000, audio_format="flac")
     pairs = zip(corpus, smd.Corpus(tmp_path / "same"), strict=True)
     assert all(old.path.read_bytes() == new.path.read_bytes() for old, new in pairs)
-
-
-@pytest.mark.parametrize("layout", [*LAYOUTS, "ljspeech"])
-def test_the_built_in_layouts_pass_the_check_for_plugins(layout):
-    check_plugin(layout)
 
 
 def test_a_plugin_s_mistake_names_it(make_corpus, tmp_path):

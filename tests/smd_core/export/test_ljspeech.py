@@ -62,7 +62,7 @@ def test_coqui_and_piper_read_every_clip(
     monkeypatch.setattr("smd_core.export.export_job.FILES_A_FOLDER", limit)
     corpus, out = voices(make_corpus, speakers), tmp_path / "out"
     corpus.export(out, layout="ljspeech", sample_rate=22050)
-    expected = [(TEXTS[clip.text], round(clip.duration * 22050)) for clip in corpus]
+    expected = [(TEXTS[clip.text], round(clip.frames * 22050 / 8000)) for clip in corpus]
     for formatter, file in (("ljspeech", "metadata.csv"), ("coqui", "coqui.csv")):
         items = coqui[formatter](str(out), file)
         found = [
