@@ -162,7 +162,7 @@ class Corpus:
             registry=self.registry,
             dropped=self.dropped,
             made_by=self.made_by,
-            step_columns=self.step_columns,
+            step_columns=lambda n: self.step_columns(n) if n in self.registry.all("step") else {},
             **options,
         )
 

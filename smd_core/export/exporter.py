@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from typing import Any
 from smd_core.batch.progress import Bar
 from smd_core.clips.paths import MANIFEST
 from smd_core.clips.stored_audio import DamagedClipError, locate
-from smd_core.errors import InputError, SmdWarning, UsageError, blame, unknown
+from smd_core.errors import InputError, UsageError, blame, unknown, warn
 from smd_core.export.card import CARD, card, read_recipe
 from smd_core.export.columns import Columns
 from smd_core.export.destination import open_destination
@@ -87,8 +86,8 @@ def export(
 
         by, kept_apart = None, ""
         if shares:
-            selection.find_shared_sounds(step_columns)
             with locked_splits(folder, shares, asked_by) as stored:
+                selection.find_shared_sounds(step_columns)
                 by = split_clips(database, shares, asked_by, stored)
             condition = selection.without_left_out(condition, IN_NO_SPLIT)
         splits = selection.settle(is_split=bool(shares))
@@ -189,7 +188,7 @@ def _checked_splits(totals: Mapping[str, Total], shares: Shares, by: str) -> dic
             f"{n} has {share:.1%} of the hours, not {shares[n]:.1%}" for n, share in off.items()
         )
         cause = f"a {_noun(by)} is never parted or moved to another split"
-        warnings.warn(f"{cause}, so {'; '.join(figures)}", SmdWarning, stacklevel=1)
+        warn(f"{cause}, so {'; '.join(figures)}")
     return {name: totals[name] for name in shares if name in totals}
 
 
@@ -205,11 +204,9 @@ def _kept_apart(selection: Selection, by: str, are_speakers_local: bool) -> str:
     text = " ".join([f"Split by {_noun(by)}.", *(f"No {name} is in two splits." for name in apart)])
     if count := parted.get(by):
         exception = f"{count:,} of the values of {by} are in several splits"
-        warnings.warn(
+        warn(
             f"{exception}, as their clips were split before they had that value; "
-            f"--split-by {by} keeps each only in its smallest split",
-            SmdWarning,
-            stacklevel=1,
+            f"--split-by {by} keeps each only in its smallest split"
         )
         text += f" But {exception}."
     return text

@@ -3,11 +3,10 @@
 import hashlib
 import inspect
 import json
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from smd_core.errors import SmdWarning, UsageError, unknown
+from smd_core.errors import UsageError, unknown, warn
 from smd_core.export.encoder import Conversion
 from smd_core.export.export_job import Settings
 from smd_core.export.layout import Layout
@@ -85,6 +84,5 @@ class Request:
                 f"a sample rate is from {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate}"
             )
         if format and rate and format.rate_for(rate) != rate:
-            message = f"{name} holds clips at {format.rate_for(rate)} Hz, not at {rate}"
-            warnings.warn(message, SmdWarning, stacklevel=1)
+            warn(f"{name} holds clips at {format.rate_for(rate)} Hz, not at {rate}")
         return Conversion(format, rate, layout.mono, layout.bits)

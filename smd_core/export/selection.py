@@ -15,7 +15,6 @@ Row = dict[str, Any]
 StepColumns = Callable[[str], Mapping[str, Mapping[str, Any]]]
 
 UNSPLIT = "train"  # what Hugging Face calls a dataset's only split
-SOUND_GROUP = "sound_group"  # the step `repeats` gives one value to all clips that share sound
 # Clips that must be encoded are shuffled, and resumed, a part at a time. A part has about:
 PART_SAMPLES = 2**33  # 150 hours of one channel at 16 kHz
 PART_CLIPS = 50_000
@@ -34,14 +33,13 @@ class Selection:
         self._database = database
         names = ["id", "recording", "speaker", "start", "end", "duration", "path", "frames"]
         shapes = condition.shapes(database, *names, "channels", column or "id")
-        shapes.setdefault(SOUND_GROUP, "VARCHAR")
         database.all(
             f"""CREATE TABLE candidates AS SELECT {condition.sql} AS kept,
                 CASE WHEN {condition.sql} THEN {ROW} END AS line, id, recording, speaker,
                 (duration * 1000)::BIGINT AS ms, greatest((start * 1000)::BIGINT, 0) AS first,
                 greatest(("end" * 1000)::BIGINT, greatest((start * 1000)::BIGINT, 0) + 1) AS last,
                 frames * channels AS samples, path IS NULL AS is_in_source,
-                {SOUND_GROUP}::VARCHAR AS sound,
+                NULL::VARCHAR AS sound,
                 {identifier(column) if column else "NULL"}::VARCHAR AS value
             FROM {database.whole_rows(shapes)}"""
         )
@@ -54,10 +52,8 @@ class Selection:
         return (parse_row(line) for (line,) in self._database.rows(query))
 
     def find_shared_sounds(self, step_columns: StepColumns) -> None:
-        """Run the step `repeats`, unless every row of the manifest has its column."""
-        if self._database.is_in_every_row(SOUND_GROUP):
-            return
-        groups = ((id, columns.get(SOUND_GROUP)) for id, columns in step_columns("repeats").items())
+        """Fill the column `sound`, which is equal for all clips that share any sound."""
+        groups = ((id, row.get("sound_group")) for id, row in step_columns("repeats").items())
         shared = (pair for pair in groups if pair[1] is not None)
         self._database.load("sounds", {"id": "VARCHAR", "name": "VARCHAR"}, shared)
         self._database.all(

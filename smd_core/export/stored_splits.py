@@ -9,14 +9,13 @@ import json
 import os
 import re
 import shutil
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from smd_core.batch.presence import dead_among, exclusive, present
-from smd_core.errors import InputError, SmdWarning
+from smd_core.errors import InputError, warn
 from smd_core.export.shares import Shares
 from smd_core.files import atomic, inside
 
@@ -42,7 +41,7 @@ class StoredSplits:
         if asked_by and first_by not in (None, asked_by):
             self._key += f" by {asked_by}"
             if self._key not in self._all:
-                _warn(
+                warn(
                     f"these shares were first split by {first_by}; --split-by {asked_by} starts "
                     "afresh, so a clip may be in another split than in earlier exports"
                 )
@@ -70,7 +69,7 @@ class StoredSplits:
             with atomic(self._path, durable=True) as partial, partial.open("w") as file:
                 json.dump(everything, file, indent=1, sort_keys=True)
         except OSError as error:
-            _warn(
+            warn(
                 f"cannot write {self._path}: {error.strerror}; "
                 "clips may change their split when the corpus grows"
             )
@@ -126,7 +125,3 @@ def _merged(stretches: Iterable[Stretch]) -> list[Stretch]:
         else:
             merged.append(one)
     return sorted(merged)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, SmdWarning, stacklevel=1)

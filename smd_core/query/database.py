@@ -106,7 +106,6 @@ class Database:
         self._version = self._stamp()
         self._shapes = dict(OWN_SHAPES)
         self._names: set[str] = set()
-        self._common: set[str] | None = None
         self._file = f"{literal(glob.escape(str(manifest)))}, hive_partitioning = false"
         self._rows = f"(SELECT json AS {ROW} FROM read_ndjson_objects({self._file}))"
 
@@ -138,10 +137,6 @@ class Database:
         if not self._names:
             self._survey([])
         return sorted(self._names - set(OWN_SHAPES))
-
-    def is_in_every_row(self, name: str) -> bool:
-        """Whether every row has this key, even if its value is null."""
-        return name in self.added_columns() and name in (self._common or ())
 
     def shapes(self, names: Sequence[str]) -> dict[str, Shape]:
         """The types of these columns, judged by every row."""
@@ -176,7 +171,6 @@ class Database:
         if not isinstance(row, dict):
             raise InputError(f"{self._manifest} has a line that is not a JSON object")
         self._names.update(row)
-        self._common = set(row) if self._common is None else self._common.intersection(row)
         for name in names:
             self._shapes[name] = merged(self._shapes[name], shape_of(row.get(name)))
 

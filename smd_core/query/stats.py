@@ -1,7 +1,6 @@
 """A corpus in figures: hours, clips and speakers by label, each measure, the text and repeats."""
 
 import math
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from smd_core.clips.clip import STORAGE_COLUMNS
-from smd_core.errors import SmdWarning
+from smd_core.errors import warn
 from smd_core.query.condition import Condition, condition_or_all
 from smd_core.query.database import Database, identifier, open_database
 from smd_core.query.figures import Bin, Loss, Repeats, Spread, Text, Total, in_hours
@@ -109,8 +108,7 @@ def _candidates(database: Database, condition: Condition) -> list[str]:
     taken |= {name.lower(): name for name in condition.columns}
     for name in database.added_columns():
         if (twin := taken[name.lower()]) != name:
-            message = f"the column {name!r} is not summed up, since SQL takes it for {twin!r}"
-            warnings.warn(message, SmdWarning, stacklevel=1)
+            warn(f"the column {name!r} is not summed up, since SQL takes it for {twin!r}")
         elif name and name not in STORAGE_COLUMNS:
             names.append(name)
     return names

@@ -32,8 +32,7 @@ def make_corpus(tmp_path):
                     "start": float(index), "end": index + frames / 8000, "duration": frames / 8000,
                     "label": label, "confidence": 1.0, "level": -35.0, "chapter": None,
                     "sample_rate": 8000, "channels": 1, "frames": frames, "bits": 16,
-                    "snr": rng.randint(0, 40), "sound_group": None,
-                    "file_size": path.stat().st_size,
+                    "snr": rng.randint(0, 40), "file_size": path.stat().st_size,
                 } | columns(number, index))  # fmt: skip
         rows[-1] |= last or {}
         (folder / "manifest.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -131,18 +131,19 @@ class Archive:
                 "number": recording, "sound_group": None,
             } | columns  # fmt: skip
 
-    def split(self, shares="train=0.8,test=0.2", step_columns=None, **options):
+    def split(self, shares="train=0.8,test=0.2", **options):
         """Each exported clip's split."""
         lines = (json.dumps(row) + "\n" for row in self.rows.values())
         (self.folder / "manifest.jsonl").write_text("".join(lines))
         self.exports += 1
-        return self.export(f"v{self.exports}", shares, step_columns, **options)
+        return self.export(f"v{self.exports}", shares, **options)
 
-    def export(self, name, shares, step_columns=None, **options):
+    def export(self, name, shares, **options):
         self.out = out = self.folder.parent / name
         facts = {"registry": as_registry(), "dropped": {}, "made_by": {}}
+        repeats = {"repeats": {row["id"]: row for row in self.rows.values()}}
         self.done = exporter.export(
-            self.folder, out, step_columns=step_columns, split=shares, **facts, **options
+            self.folder, out, step_columns=repeats.get, split=shares, **facts, **options
         )
         return {
             (row["number"], row["start"]): path.parent.name
@@ -218,14 +219,11 @@ def test_any_column_can_be_kept_apart_and_is_remembered(archive):
     assert archive.split() == later
 
 
-def test_the_step_is_run_if_the_manifest_lacks_its_column(archive):
+def test_copies_of_a_recording_go_into_one_split(archive):
     for number in range(10):
-        archive.add(number)
-    groups = {}
-    for (number, start), row in archive.rows.items():
-        del row["sound_group"]
-        groups[row["id"]] = {"sound_group": f"{number % 5} {start}"}
-    sides = archive.split(step_columns={"repeats": groups}.get)
+        for start in range(0, 100, 10):
+            archive.add(number, [start], sound_group=f"{number % 5} {start}")
+    sides = archive.split()
     assert len(sides) == 100 and len(held_out(sides)) == 20
     assert all(side == sides[number % 5, start] for (number, start), side in sides.items())
 
