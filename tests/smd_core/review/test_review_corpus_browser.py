@@ -49,7 +49,7 @@ def test_verdicts_go_into_the_corpus_and_decide_the_export(visit, cli, sample, t
 
     added = cli("corpus", "add", folder, tmp_path / file.suggested_filename)
     assert (added.returncode, added.stderr) == (0, "")
-    smd.Corpus(folder).export(tmp_path / "out", keep="rejected IS NOT TRUE")
+    smd.Corpus(folder).export(tmp_path / "out")
     texts = {clip.id: clip.text for clip in smd.Corpus(tmp_path / "out")}
     assert texts == {mended: text, good: None} | dict.fromkeys(rest) and bad not in texts
 
