@@ -7,6 +7,7 @@ corpus, but for a source that has the digest in its row.
 import io
 import os
 import threading
+import weakref
 from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -122,6 +123,8 @@ def _cursor_for(row: Row, registry: Registry) -> Cursor:
     audio = [row.get(name) for name in ("source", "recording", "track", "channel", "channels")]
     wanted = os.getpid(), version, audio  # a forked process must not share a file's position
     if getattr(_last, "wanted", None) != wanted or not _last.cursor.can_reach(row["start"]):
-        _last.wanted, _last.cursor = wanted, Cursor(source_blocks(row, registry))
+        blocks = source_blocks(row, registry)
+        _last.wanted, _last.cursor = wanted, Cursor(blocks)
+        weakref.finalize(_last.cursor, blocks.close)  # at exit too, while the decoder still can
     cursor: Cursor = _last.cursor
     return cursor

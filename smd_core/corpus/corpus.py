@@ -4,7 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from smd_core.audio.blocks import Floats
 from smd_core.audio.mix import mixed_down
 from smd_core.batch.progress import Bar
 from smd_core.batch.runner import Batch, BatchError
+from smd_core.batch.workspace import Workspace
 from smd_core.clips.clip import Clip
 from smd_core.clips.paths import MANIFEST
 from smd_core.clips.stored_audio import samples_of
@@ -49,6 +50,7 @@ class Corpus:
         self.registry = as_registry(plugins)
         self._store = Store(self.folder)
         self._listed: tuple[object, Listing | dict[str, list[Clip]]] = None, {}
+        self._is_for_a_step = False  # its run then holds the lock
         self._scratch: TemporaryDirectory[str] | None = None
         if not self.manifest.is_file():
             advice = self._advice(Path(folder))
@@ -97,7 +99,7 @@ class Corpus:
         """A step's folder for what it can compute again; temporary if the corpus is read-only."""
         below = f"{HOME}/cache/{short_hash(name)}"
         with suppress(OSError):
-            if self._store.count() and os.access(self.folder / HOME, os.W_OK):
+            if self._is_writable:
                 path = Path(inside(self.folder, below))
                 path.mkdir(parents=True, exist_ok=True)
                 for link in (file for file in path.rglob("*") if file.is_symlink()):
@@ -118,7 +120,11 @@ class Corpus:
                     for id, row in values.of(recording).items()
                 }
         step = steps.with_defaults(Step(name, {}), self.registry)
-        return dict(steps.call(step, self.registry, self, list(now)))
+        with ExitStack() as stack:
+            if self._is_writable and not self._is_for_a_step:  # a run may be using the step's cache
+                workspace = stack.enter_context(Workspace(self.folder, "step"))
+                stack.enter_context(workspace.turn())
+            return dict(steps.call(step, self.registry, self, list(now)))
 
     @property
     def dropped(self) -> dict[tuple[str, str], float]:
@@ -153,7 +159,7 @@ class Corpus:
 
         # Old and damaged records do not tell which clips are whole, so they are converted first.
         is_unsound = len(self._store.records()) != self._store.count()
-        if is_unsound and os.access(self.folder / HOME, os.W_OK):
+        if is_unsound and self._is_writable:
             with self._changing(Batch()):
                 pass
         return export(
@@ -245,7 +251,7 @@ class Corpus:
     def over(cls, listing: Listing, plugins: Plugins) -> "Corpus":
         """The corpus whose listing is at hand, as a step gets it."""
         corpus = cls(listing.folder, plugins=plugins)
-        corpus._listed = corpus._version(), listing
+        corpus._listed, corpus._is_for_a_step = (corpus._version(), listing), True
         return corpus
 
     @contextmanager
@@ -257,6 +263,10 @@ class Corpus:
             yield change
         if batch.failures:
             raise BatchError(batch.failures)
+
+    @property
+    def _is_writable(self) -> bool:
+        return os.access(self.folder / HOME, os.W_OK)
 
     def _records(self) -> Sequence[Record]:
         damaged: list[Path] = []

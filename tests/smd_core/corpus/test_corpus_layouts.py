@@ -249,3 +249,8 @@ def test_spans_stay_as_drawn_under_a_recipe_unless_the_call_splits_them(project)
     assert [(clip.start, clip.end) for clip in clips] == [(0.1, 2.9)]
     project.corpus = project.root / "split"
     assert len(project.clips(spans=labels.parent, **limits)) > 2
+
+
+def test_a_source_that_is_still_open_at_exit_closes_quietly(project, sample, cli):
+    project.clips(sample, "default", layout="offsets", labels="speech")
+    assert cli("corpus", "export", project.corpus, "-o", project.root / "v1").stderr == ""

@@ -55,7 +55,7 @@ def test_a_step_in_a_file_adds_a_column_follows_growth_and_is_in_the_card(projec
     corpus.add(steps="rank", set={"rank.first": 1})
     assert ranks(project) == [1, 2, 3]
     corpus.export(project.root / "v1")
-    assert "rank" in (project.root / "v1/README.md").read_text()
+    assert "the step rank" in (project.root / "v1/README.md").read_text()
 
 
 def test_a_step_is_told_what_changed_and_keeps_its_other_values(project):
