@@ -1,14 +1,13 @@
 """An export's rows as Arrow tables."""
 
 import io
-import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pydantic_core import to_json
+
 if TYPE_CHECKING:
     import pyarrow as pa
-
-_encode = json.JSONEncoder(check_circular=False).encode
 
 
 def arrow_schema(columns: Mapping[str, Any]) -> "pa.Schema":
@@ -28,7 +27,7 @@ def arrow_table(rows: Sequence[Mapping[str, Any]], schema: "pa.Schema") -> "pa.T
     """The rows go by way of JSON, because `pa.array` would spend a while importing pandas."""
     from pyarrow.json import ParseOptions, ReadOptions, read_json
 
-    lines = "\n".join(map(_encode, rows)).encode()
+    lines = b"\n".join(map(to_json, rows))
     at_once = ReadOptions(use_threads=False, block_size=len(lines) + 1)
     typed = ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
     return read_json(io.BytesIO(lines), at_once, typed)

@@ -1,17 +1,17 @@
 """WebDataset shards: tar files with ID.flac and ID.json for each clip."""
 
-import json
 import tarfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_json
 
 import smd_core as smd
 
 from . import card_header
 
 _BLOCK = tarfile.BLOCKSIZE
-_encode = json.JSONEncoder(check_circular=False).encode
 # A header's fields are the name (100 bytes), three others, the size, the time, the checksum, and
 # more. `tarfile` takes longer over a header than the system over a clip, so one is reused.
 _BLANK = tarfile.TarInfo("").tobuf()
@@ -43,7 +43,7 @@ def _feature(type: Any) -> dict[str, Any]:
 def _write_shard(path: Path, clips: Iterable[smd.EncodedClip]) -> None:
     with path.open("wb") as tar:
         for clip in clips:
-            id, row = clip.row["id"], _encode(clip.row).encode()
+            id, row = clip.row["id"], to_json(clip.row)
             tar.write(header(id + clip.suffix, clip.size))
             clip.append_to(tar)
             tar.write(_padding(clip.size) + header(f"{id}.json", len(row)))

@@ -16,6 +16,7 @@ _TYPES = {
     "DOUBLE": "float64",
     "BOOLEAN": "bool",
 }
+_SCALARS = {str: "string", float: "float64"}
 
 
 class Columns:
@@ -25,6 +26,7 @@ class Columns:
         types = _TYPES | ({"UBIGINT": "uint64"} if uint64 else {})
         names = (name for name in shapes if name not in STORAGE_COLUMNS)
         self.types = {name: _type(shapes[name], types) for name in names}
+        self._blank = dict.fromkeys(self.types)
         # Only these can hold a value of another type. Users may have numbered their speakers.
         self._uneven = [
             (name, type)
@@ -33,9 +35,9 @@ class Columns:
             or (name not in OWN_SHAPES and shapes[name] not in ("VARCHAR", "NULL", "BOOLEAN"))
         ]
 
-    def filled(self, row: Mapping[str, Any]) -> dict[str, Any]:
+    def filled(self, row: dict[str, Any]) -> dict[str, Any]:
         """A row with every column, in the column's type."""
-        values = {name: row.get(name) for name in self.types}
+        values = self._blank | row
         for name, type in self._uneven:
             values[name] = _conformed(values[name], type)
         return values
@@ -50,8 +52,8 @@ def _type(shape: Shape, types: Mapping[str, str]) -> ColumnType:
 
 
 def _conformed(value: Any, type: ColumnType) -> Any:
-    if value is None:
-        return None
+    if value is None or type == _SCALARS.get(value.__class__):
+        return value
     if isinstance(type, list):
         return [_conformed(item, type[0]) for item in value]
     if isinstance(type, dict):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
-from io import BufferedWriter, FileIO
+from io import FileIO
 from pathlib import Path
 
 from smd_core.batch.presence import dead_among, present
@@ -142,7 +142,7 @@ class _Folder(Destination):
             return
         self._prepare(name.rpartition("/")[0])
         self.has_output = True
-        with BufferedWriter(FileIO(f"{self.folder}/{name}", "w")) as file:
+        with FileIO(f"{self.folder}/{name}", "w") as file:
             clip.append_to(file)
 
     @contextmanager

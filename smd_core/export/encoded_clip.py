@@ -43,5 +43,6 @@ class EncodedClip:
                     sent := os.sendfile(*ends, audio.offset + done, self.size - done)
                 ):
                     done += sent
-        if done < self.size:
-            file.write(self.read()[done:])
+        rest = memoryview(self.read())[done:] if done < self.size else b""
+        while rest:  # an unbuffered file may take only a part at a time
+            rest = rest[file.write(rest) :]

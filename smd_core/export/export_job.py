@@ -1,6 +1,5 @@
 """What a layout works with. It decides the names and bytes of files; smd does the rest."""
 
-import json
 import shutil
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -8,6 +7,8 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from pathlib import Path
 from typing import Generic, TypeVar
+
+from pydantic_core import to_json
 
 from smd_core.batch.progress import Bar
 from smd_core.clips.clip import Clip
@@ -18,7 +19,7 @@ from smd_core.export.encoded_clip import EncodedClip
 from smd_core.export.encoder import Encoder, Planned
 from smd_core.export.journal import Journal
 from smd_core.export.privacy import public_row
-from smd_core.export.selection import Row, Selection
+from smd_core.export.selection import Row, Selection, parse_row
 from smd_core.formats import ManifestFormat
 from smd_core.options import call_offering
 from smd_core.query.figures import Stats, Total
@@ -93,13 +94,14 @@ class ExportJob:
         paths: deque[str] = deque()
 
         def unwritten() -> Iterator[Planned]:
-            with listing.open("w", encoding="utf-8", newline="\n") as listed:
+            with listing.open("wb") as listed:
                 for plan in map(self._plan, self._selection.in_order(split)):
                     folder = folder_of(plan.row)
                     number = f"/{counts[folder] // FILES_A_FOLDER:03}" if is_large else ""
                     counts[folder] += 1
                     path = f"{folder}{number}/{plan.row['id']}{plan.suffix}"
-                    listed.write(json.dumps({"id": plan.row["id"], "path": path} | plan.row) + "\n")
+                    row = {"id": plan.row["id"], "path": path} | plan.row
+                    listed.write(to_json(row, ensure_ascii=True) + b"\n")
                     self.suffixes.add(plan.suffix)
                     self._advance()
                     if plan.stored or not (is_resumed and destination.size(below + path)):
@@ -109,7 +111,7 @@ class ExportJob:
         for clip in self._encoder.encoded(unwritten()):
             destination.copy(paths.popleft(), clip, unless_there=is_resumed)
         self._write_manifests(listing, below)
-        return _Listed(listing, lambda row: self._filled(row) | {"path": row["path"]})
+        return _Listed(listing, self._filled)
 
     def write_shards(
         self, suffix: str, write: Callable[[Path, Iterable[EncodedClip]], object], overhead: int = 0
@@ -212,7 +214,7 @@ class _Listed(Generic[Item]):
 
     def __iter__(self) -> Iterator[Item]:
         with self.file.open(encoding="utf-8") as lines:
-            yield from (self.make(json.loads(line)) for line in lines)
+            yield from (self.make(parse_row(line)) for line in lines)
 
 
 class _ShardNumbers:

@@ -22,7 +22,9 @@ _NAMED_AFTER_RECORDINGS = ("repeat_of", "sound_group", "speaker")
 
 def public_row(row: Mapping[str, Any], recordings: Container[str]) -> dict[str, Any]:
     """A row that says neither where things lie, nor the name of any but these `recordings`."""
-    shown = {name: value for name, value in row.items() if name not in STORAGE_COLUMNS}
+    shown = dict(row)
+    for name in STORAGE_COLUMNS:
+        shown.pop(name, None)
     shown["source"] = _last_name(row.get("source") or "")
     for name in _NAMED_AFTER_RECORDINGS:
         found = isinstance(value := row.get(name), str) and ids.RECORDING.match(value)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
+from pydantic_core import from_json
+
 from smd_core.query.condition import Condition
 from smd_core.query.database import ROW, Database, identifier
 from smd_core.query.figures import Total
@@ -19,7 +21,15 @@ UNSPLIT = "train"  # what Hugging Face calls a dataset's only split
 PART_SAMPLES = 2**33  # 150 hours of one channel at 16 kHz
 PART_CLIPS = 50_000
 
-parse_row = json.JSONDecoder(parse_constant=lambda _: None).decode  # NaN is not JSON
+
+def parse_row(line: str) -> Row:
+    """A row of a manifest, with NaN and infinities as None, since JSON cannot hold them."""
+    row: Row
+    try:
+        row = from_json(line, allow_inf_nan=False)  # three times as fast as `json`
+    except ValueError:
+        row = json.loads(line, parse_constant=lambda _: None)
+    return row
 
 
 class Selection:

@@ -23,7 +23,7 @@ ROW = '"#row"'  # the column that holds a whole row as JSON
 _MAX_THREADS = 4  # each one holds its own read buffers
 _MEMORY_LIMIT = "500MB"  # larger results spill to a temporary folder
 _LOADED_AT_ONCE = 50_000  # rows
-_HAS_LONG_NUMBER = rf"regexp_matches({ROW}, '[ :,[-]\d{{19}}')"  # as many digits as 2^63 has
+_HAS_LONG_NUMBER = f"regexp_matches({ROW}, '[0-9]{{19}}')"  # as many digits as 2^63 has
 _LONE_SURROGATE = re.compile(
     rb"\\ud(?:[89ab]..(?!\\ud[c-f])|[c-f]..(?<!\\ud[89ab]..\\ud...))", re.DOTALL
 )
@@ -160,7 +160,8 @@ class Database:
             kind = f"json_structure(to_json(json_extract({ROW}, {_pointers(nested)})))"
             self._learn_from(f"SELECT any_value({ROW}) FROM {self._rows} GROUP BY {kind}", nested)
         if names and has_long_numbers:
-            self._learn_from(f"SELECT {ROW} FROM {self._rows} WHERE {_HAS_LONG_NUMBER}", names)
+            is_whole = f"regexp_matches({ROW}, '[ :,[-][0-9]{{19}}')"  # slower, so only now
+            self._learn_from(f"SELECT {ROW} FROM {self._rows} WHERE {is_whole}", names)
 
     def _learn_from(self, query: str, names: Sequence[str]) -> None:
         for (row,) in self.rows(query):
