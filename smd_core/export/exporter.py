@@ -92,7 +92,7 @@ def export(
             condition = selection.without_left_out(condition, IN_NO_SPLIT)
         splits = selection.settle(is_split=bool(shares))
         if shares and by:
-            splits = _checked_splits(splits, shares, by)
+            splits = _checked_splits(splits, shares, by, was_split=stored.by is not None)
             kept_apart = _kept_apart(selection, by, has_local_speakers(database))
         stats = summarise(database, condition, dropped, request.options.keep)
 
@@ -175,7 +175,9 @@ def _damage(row: Row, folder: Path) -> str | None:
     return None
 
 
-def _checked_splits(totals: Mapping[str, Total], shares: Shares, by: str) -> dict[str, Total]:
+def _checked_splits(
+    totals: Mapping[str, Total], shares: Shares, by: str, *, was_split: bool
+) -> dict[str, Total]:
     """The splits in the user's order, with a warning if their shares are far off."""
     if not totals:
         raise InputError(
@@ -188,7 +190,8 @@ def _checked_splits(totals: Mapping[str, Total], shares: Shares, by: str) -> dic
             f"{n} has {share:.1%} of the hours, not {shares[n]:.1%}" for n, share in off.items()
         )
         cause = f"a {_noun(by)} is never parted or moved to another split"
-        warn(f"{cause}, so {'; '.join(figures)}")
+        advice = "; to split anew, delete the corpus's splits.json" if was_split else ""
+        warn(f"{cause}, so {'; '.join(figures)}{advice}")
     return {name: totals[name] for name in shares if name in totals}
 
 

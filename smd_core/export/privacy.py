@@ -8,8 +8,8 @@ from typing import Any
 
 from smd_core.clips import ids
 from smd_core.clips.clip import STORAGE_COLUMNS
-from smd_core.query.condition import without_values
 from smd_core.query.figures import Loss, Stats
+from smd_core.query.syntax import without_values
 from smd_core.remote.url import is_url, redacted
 from smd_core.spans import USUAL_LABELS
 

@@ -24,9 +24,8 @@ PART_CLIPS = 50_000
 
 def parse_row(line: str) -> Row:
     """A row of a manifest, with NaN and infinities as None, since JSON cannot hold them."""
-    row: Row
     try:
-        row = from_json(line, allow_inf_nan=False)  # three times as fast as `json`
+        row: Row = from_json(line, allow_inf_nan=False)  # three times as fast as `json`
     except ValueError:
         row = json.loads(line, parse_constant=lambda _: None)
     return row

@@ -5,30 +5,23 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, reduce
-from itertools import pairwise
+from functools import lru_cache, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from smd_core.errors import UsageError, unknown
+from smd_core.query import syntax
 from smd_core.query.database import (
     ROW,
     Database,
     complaint,
-    connect,
     open_database,
     valid_json,
     with_columns,
 )
 from smd_core.query.shapes import OWN_SHAPES, Shape, merged, shape_of
+from smd_core.query.syntax import Node
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-Node = dict[str, Any]  # of DuckDB's syntax tree
-
-# After one of these words comes a value, so `end` there is the column and closes no CASE.
-_BEFORE_A_VALUE = {"and", "or", "not", "between", "case", "when", "then", "else", "from", "in"}
 _NOT_ABOUT_ONE_CLIP = {
     "SUBQUERY": "a sub-query",
     "WINDOW": "a window function",
@@ -79,10 +72,13 @@ class Condition:
         """Raise `UsageError` unless the condition is true or false for columns of these types."""
         nothing = with_columns(f"(SELECT NULL::JSON AS {ROW})", shapes)
         with self.blamed():
-            _ask(f"SELECT 1 FROM {nothing} WHERE {parse(self.text).sql}")
+            syntax.ask(f"SELECT 1 FROM {nothing} WHERE {parse(self.text).sql}")
             # SQL would take any number but 0 for true.
             for sql in self.operands:
-                if _ask(f"SELECT typeof({sql}) FROM {nothing}")[0] not in ("BOOLEAN", '"NULL"'):
+                if syntax.ask(f"SELECT typeof({sql}) FROM {nothing}")[0] not in (
+                    "BOOLEAN",
+                    '"NULL"',
+                ):
                     advice = "compare it with a value, by =, < or >"
                     raise _mistake(self.text, f"{sql} is not true or false; {advice}")
 
@@ -106,26 +102,6 @@ def condition_or_all(condition: str | None) -> Condition:
 def columns_of(condition: str) -> set[str]:
     """The names of the columns that a condition uses."""
     return set(parse(condition).columns)
-
-
-def without_values(condition: str) -> str:
-    """A condition, or a text that ends in one, without what may name a person or a place.
-
-    Texts and comments go. Numbers stay only if they may be thresholds.
-    """
-    from duckdb import token_type, tokenize
-
-    hidden = {token_type.string_const: "'…'", token_type.comment: ""}
-    kinds = [kind for _, kind in tokenize(condition)]
-    shown, is_listed = [], False
-    for kind, token in zip(kinds, _tokens(condition), strict=False):
-        word = token.strip().lower()
-        if word in ("=", "==", "!=", "<>", "in", "from", "<", "<=", ">", ">=", "between"):
-            is_listed = word not in ("<", "<=", ">", ">=", "between")
-        is_name = is_listed and kind == token_type.numeric_const and word not in ("0", "1")
-        text = "…" if is_name else hidden.get(kind, token.rstrip())
-        shown.append(text + token[len(token.rstrip()) :])
-    return "".join(shown).strip()
 
 
 def check(condition: str, columns: Iterable[str], example: Mapping[str, Any] | None = None) -> None:
@@ -162,7 +138,7 @@ def reasons(condition: str, rows: Sequence[Mapping[str, Any]]) -> list[str | Non
     parsed.check_types(shapes)
     table = with_columns(numbered, shapes)
     query = f"SELECT #2, {parsed.failed_term} FROM {table} WHERE NOT {parsed.sql}"
-    with _connection().cursor() as cursor, parsed.blamed():
+    with syntax.connection().cursor() as cursor, parsed.blamed():
         failed = dict(cursor.execute(query, [values]).fetchall())
     terms = list(parsed.terms)
     return [terms[failed[i]] if i in failed else None for i in range(1, len(rows) + 1)]
@@ -185,23 +161,27 @@ def ids_to_remove(manifest: Path, condition: str) -> Iterator[tuple[str, str]]:
     with open_database(manifest) as database, parsed.blamed():
         table = database.table(parsed.shapes(database, "id"))
         for value, words, is_pattern in _compared_words(_sound_tree(condition)):
-            if _columns(value) <= parsed.columns:  # not a lambda's variable
-                _check_spelling(condition, database, table, _sql_of(value), words, is_pattern)
+            if syntax.columns_in(value) <= parsed.columns:  # not a lambda's variable
+                _check_spelling(condition, database, table, syntax.sql_of(value), words, is_pattern)
     return matching(manifest, condition)
 
 
 def _compared_words(tree: Node) -> Iterator[tuple[Node, list[str], bool]]:
     """Each value that is tested against texts, with the texts and whether they are for LIKE."""
-    for node in _nodes(tree):
+    for node in syntax.nodes(tree):
         is_pattern = node.get("function_name") in ("~~", "!~~")
-        is_equality = _is_comparison(node) and not re.search("LESS|GREATER|BETWEEN", node["type"])
-        if is_pattern or is_equality or any(map(_is_list, _children(node))):
+        is_equality = syntax.is_comparison(node) and not re.search(
+            "LESS|GREATER|BETWEEN", node["type"]
+        )
+        if is_pattern or is_equality or any(map(_is_list, syntax.children(node))):
             sides = [
-                s for one in _children(node) for s in (_children(one) if _is_list(one) else [one])
+                s
+                for one in syntax.children(node)
+                for s in (syntax.children(one) if _is_list(one) else [one])
             ]
             literals = [side["literal"] for side in sides if side["class"] == "CONSTANT"]
             if words := [literal["text"] for literal in literals if literal["kind"] == "STRING"]:
-                yield from ((side, words, is_pattern) for side in sides if _columns(side))
+                yield from ((side, words, is_pattern) for side in sides if syntax.columns_in(side))
 
 
 def _is_list(node: Node) -> bool:
@@ -242,19 +222,21 @@ def parse(condition: str) -> Condition:
     if not condition.strip():
         raise UsageError('the condition is empty; give one such as "snr >= 20"')
     tree = _sound_tree(condition)
-    for node in _nodes(tree):
+    for node in syntax.nodes(tree):
         if kind := _NOT_ABOUT_ONE_CLIP.get(node["class"]):
             raise _mistake(condition, f"it cannot hold {kind}")
         name = node.get("function_name", "")
-        if name and not node["is_operator"] and name.lower() in _volatile_functions():
+        if name and not node["is_operator"] and name.lower() in syntax.volatile_functions():
             advice = "for a repeatable sample, write md5_number(id) % 100 < 10"
             raise _mistake(condition, f"{name}() gives another result on each run; {advice}")
-    terms = _terms(condition) if tree["type"] == "CONJUNCTION_AND" else [condition]
+    terms = syntax.terms_of(condition) if tree["type"] == "CONJUNCTION_AND" else [condition]
     return Condition(
         condition,
-        {term.strip(): f"({_with_end_quoted(term)}\n)" for term in terms},
-        frozenset(_columns(tree)),
-        tuple(_sql_of(node) for node in _operands(tree) if not _is_comparison(node)),
+        {term.strip(): f"({syntax.with_end_quoted(term)}\n)" for term in terms},
+        frozenset(syntax.columns_in(tree)),
+        tuple(
+            syntax.sql_of(node) for node in syntax.operands(tree) if not syntax.is_comparison(node)
+        ),
     )
 
 
@@ -262,109 +244,8 @@ def _mistake(condition: str, problem: str) -> UsageError:
     return UsageError(f"in the condition `{' '.join(condition.split())}`: {problem}")
 
 
-@cache
-def _connection() -> "DuckDBPyConnection":
-    return connect()
-
-
-def _ask(query: str, *parameters: str) -> list[Any]:
-    with _connection().cursor() as cursor:
-        return [value for (value,) in cursor.execute(query, list(parameters)).fetchall()]
-
-
-@cache
-def _volatile_functions() -> set[str]:
-    return set(_ask("SELECT function_name FROM duckdb_functions() WHERE stability = 'VOLATILE'"))
-
-
-def _tree(text: str) -> Node | str:
-    """DuckDB's syntax tree of one expression, or the reason why the text is not one."""
-    sql = _with_end_quoted(text)
-    # The text must parse both ways. Without brackets, `a) OR (b` fails. Within brackets,
-    # `a ORDER BY b` and `a; SELECT b` fail.
-    for query in (f"SELECT 1 WHERE {sql}", f"SELECT 1 WHERE ({sql}\n)"):
-        answer = json.loads(_ask("SELECT json_serialize_sql(?::VARCHAR)", query)[0])
-        if answer["error"]:
-            return str(answer["error_message"]).splitlines()[0]
-    tree: Node = answer["statements"][0]["node"]["where_clause"]
-    return tree
-
-
 def _sound_tree(condition: str) -> Node:
-    tree = _tree(condition)
+    tree = syntax.tree_of(condition)
     if isinstance(tree, str):
         raise _mistake(condition, tree)
     return tree
-
-
-def _sql_of(node: Node) -> str:
-    """The SQL of one expression in a syntax tree."""
-    query = json.loads(_ask("SELECT json_serialize_sql('SELECT 1')")[0])
-    query["statements"][0]["node"]["select_list"] = [node]
-    sql: str = _ask("SELECT json_deserialize_sql(?::JSON)", json.dumps(query))[0]
-    return sql.removeprefix("SELECT ")
-
-
-def _tokens(text: str) -> list[str]:
-    """The text in pieces, each a token with the space after it."""
-    import duckdb
-
-    data = text.encode()
-    starts = [start for start, _ in duckdb.tokenize(text)]  # counted in bytes
-    return [data[start:end].decode() for start, end in pairwise([0, *starts[1:], len(data)])]
-
-
-def _with_end_quoted(text: str) -> str:
-    pieces, previous = [], "("
-    for token in _tokens(text):
-        word = token.strip().lower()
-        expects_value = previous in _BEFORE_A_VALUE or previous[-1:] in "(,[=<>+-*/%^|&:~"
-        pieces.append(f' "{token.strip()}" ' if word == "end" and expects_value else token)
-        if not word.startswith(("--", "/*")):
-            previous = word
-    return "".join(pieces)
-
-
-def _terms(text: str) -> list[str]:
-    """Cut at each AND that has a whole expression before it, which that of BETWEEN has not."""
-    terms = [""]
-    for token in _tokens(text):
-        if token.strip().lower() == "and" and not isinstance(_tree(terms[-1]), str):
-            terms.append("")
-        else:
-            terms[-1] += token
-    return terms
-
-
-def _children(value: Any) -> Iterator[Node]:
-    """The expressions directly below a node of the syntax tree."""
-    for child in value.values() if isinstance(value, dict) else value:
-        if isinstance(child, dict) and "class" in child:
-            yield child
-        elif isinstance(child, dict | list):
-            yield from _children(child)
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    yield node
-    for child in _children(node):
-        yield from _nodes(child)
-
-
-def _is_comparison(node: Node) -> bool:
-    return bool(node["type"].startswith("COMPARE_"))
-
-
-def _operands(node: Node) -> list[Node]:
-    """The expressions that AND, OR and NOT join, or the whole if there are none of those."""
-    if node["class"] == "CONJUNCTION" or node["type"] == "OPERATOR_NOT":
-        return [operand for child in _children(node) for operand in _operands(child)]
-    return [node]
-
-
-def _columns(node: Node) -> set[str]:
-    if node["class"] == "COLUMN_REF":
-        return {node["column_names"][0]}
-    if node["class"] == "LAMBDA" and node["syntax_type"] == "LAMBDA_KEYWORD":
-        return _columns(node["expr"]) - _columns(node["lhs"])
-    return {name for child in _children(node) for name in _columns(child)}
