@@ -2,13 +2,15 @@
 
 import json
 import os
+import shutil
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 
 from smd_core.audio.blocks import Floats
@@ -51,7 +53,6 @@ class Corpus:
         self._store = Store(self.folder)
         self._listed: tuple[object, Listing | dict[str, list[Clip]]] = None, {}
         self._is_for_a_step = False  # its run then holds the lock
-        self._scratch: TemporaryDirectory[str] | None = None
         if not self.manifest.is_file():
             advice = self._advice(Path(folder))
             raise UsageError(f"{folder} is no corpus: it has no {MANIFEST}; {advice}")
@@ -105,8 +106,7 @@ class Corpus:
                 for link in (file for file in path.rglob("*") if file.is_symlink()):
                     link.unlink()  # smd makes none, and it could lead outside the corpus
                 return path
-        self._scratch = self._scratch or TemporaryDirectory(prefix="smd-")
-        (path := Path(self._scratch.name, below)).mkdir(parents=True, exist_ok=True)
+        (path := self._scratch / below).mkdir(parents=True, exist_ok=True)
         return path
 
     def step_columns(self, name: str) -> Mapping[str, Row]:
@@ -267,6 +267,13 @@ class Corpus:
     @property
     def _is_writable(self) -> bool:
         return os.access(self.folder / HOME, os.W_OK)
+
+    @cached_property
+    def _scratch(self) -> Path:
+        """A temporary folder that lasts as long as this object."""
+        folder = mkdtemp(prefix="smd-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
 
     def _records(self) -> Sequence[Record]:
         damaged: list[Path] = []

@@ -152,6 +152,8 @@ def from_people(
         columns = {**cut.given, **additions.shared, **own}
         for key, table in tables.items():
             first = table.get(str(columns.get(key, made[id].get(key))), {})
+            if key not in columns:  # a step may have changed the key since the table was added
+                first = table.get(str(cut.clip.get(key)), {}) | first
             # A table may rename its key, and a later one may then use the new name.
             values = first | table.get(str(first.get(key)), {}) if key in first else first
             columns |= {name: values[name] for name in values if name == key or name not in own}
