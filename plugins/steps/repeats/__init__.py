@@ -1,0 +1,1 @@
+"""Finding the clips whose sound is also in other clips."""
