@@ -40,7 +40,7 @@ def fit(work: Path, steps: int) -> VoiceNetwork:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, steps, pct_start=0.1)
     for step in range(1, steps + 1):
         power, classes, overlap = batches.draw(cells=(8, 12, 16, 20)[step % 4])
-        prints, _, logits = network.listen(power)
+        prints, _, logits, _ = network.listen(power)
         cosines = functional.normalize(prints.sum(1)) @ functional.normalize(centres).T
         cosines[range(len(classes)), classes] -= MARGIN * min(1, 3 * step / steps)
         who = functional.cross_entropy(SCALE * cosines, classes)
@@ -61,7 +61,7 @@ def fit(work: Path, steps: int) -> VoiceNetwork:
 
 
 def export(network: VoiceNetwork) -> None:
-    outputs = ["prints", "weights", "overlap"]
+    outputs = ["prints", "weights", "overlap", "traits"]
     torch.onnx.export(
         network,
         (torch.ones(1, 400, FRAME // 2 + 1),),

@@ -40,16 +40,19 @@ class VoiceNetwork(nn.Module):
             layer(WIDTH, 32, 2, stride=2), layer(32, 32, 5), nn.Conv1d(32, 1, 3, padding=1)
         )
 
-    def forward(self, spectra: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, spectra: Tensor) -> tuple[Tensor, ...]:
         return self.listen((spectra @ self.bands).transpose(1, 2))
 
-    def listen(self, power: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """From bands by frames to each cell's voiceprint, its weight, and the logit of overlap."""
+    def listen(self, power: Tensor) -> tuple[Tensor, ...]:
+        """From bands by frames to each cell's voiceprint, weight, logit of overlap and traits."""
         # Power is taken relative to the loudest frame nearby, so level does not matter.
         peak = functional.max_pool1d(power.mean(1, keepdim=True), 41, 1, 20)
         x = self.frames(torch.log(power / (peak + 1e-12) + 1e-5) / 4 + 1.5)
         for block in self.context:
             x = x + block(x)
-        gate = torch.sigmoid(self.gate(x))
-        prints = functional.avg_pool1d(self.voiceprint(self.wide(x)) * gate, 2)
-        return prints.transpose(1, 2), functional.avg_pool1d(gate, 2)[:, 0], self.overlap(x)[:, 0]
+        gate, wide = torch.sigmoid(self.gate(x)), self.wide(x)
+        prints, traits = (
+            functional.avg_pool1d(rows * gate, 2).transpose(1, 2)
+            for rows in (self.voiceprint(wide), wide)
+        )
+        return prints, functional.avg_pool1d(gate, 2)[:, 0], self.overlap(x)[:, 0], traits

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 import smd_core as smd
 
 from ..networks import CELL, RATE, TILE_CELLS, frame_spectra, session
+from .readouts import effort
 from .voices import in_blocks, unit
 
 FRAME = 640  # long enough to tell a low voice's partials apart
@@ -32,20 +33,22 @@ class Heard(NamedTuple):
     """A row for each of `cells`. The sum of a stretch's `prints` points in its speaker's direction.
 
     `weights` says how much of a voice a cell holds, and `overlap` is the chance of a second one.
+    The weighted mean of `efforts` is the log odds that the voice is raised.
     """
 
     cells: NDArray[np.intp]
     prints: smd.Floats
     weights: smd.Floats
     overlap: smd.Floats
+    efforts: smd.Floats
 
 
 def listen(tape: smd.Tape, cells: NDArray[np.intp]) -> Heard:
     """Run the network over the cells with these numbers, which rise."""
     apart = (np.diff(cells // TILE_CELLS) > 0) | (np.diff(cells) > 2 * REACH)
     tiles = [_tile(tape, tile) for tile in np.split(cells, np.flatnonzero(apart) + 1)]
-    prints, weights, logits = map(np.concatenate, zip(*tiles, strict=True))
-    return Heard(cells, prints, weights, (1 + np.tanh(logits / 2)) / 2)
+    prints, weights, logits, efforts = map(np.concatenate, zip(*tiles, strict=True))
+    return Heard(cells, prints, weights, (1 + np.tanh(logits / 2)) / 2, efforts)
 
 
 def mute_pauses(part: Heard, levels: NDArray[np.int8]) -> None:
@@ -54,14 +57,32 @@ def mute_pauses(part: Heard, levels: NDArray[np.int8]) -> None:
     The network hears a second at a time, so it would take a room's tone for another voice.
     """
     cells = np.arange(part.cells[0] - AROUND, part.cells[-1] + AROUND + 1)
-    frames = levels.take(cells[:, None] * 10 + np.arange(10), mode="clip")
-    own = frames.max(axis=1).astype(np.float32)
-    around = sliding_window_view(own, 2 * AROUND + 1)[part.cells - part.cells[0]]
-    speech, background = around.max(axis=1), around.min(axis=1)
-    quiet = np.clip(background + ABOVE, speech - BELOW, speech - 10)
-    gains = ((around[:, AROUND] - quiet) / FADE).clip(0, 1)
+    gains = _voiced(cell_levels(levels, cells))[part.cells - part.cells[0]]
     part.prints[:] *= gains[:, None]
     part.weights[:] *= gains
+
+
+def cell_levels(levels: NDArray[np.int8], cells: NDArray[np.intp]) -> smd.Floats:
+    frames = levels.take(cells[:, None] * 10 + np.arange(10), mode="clip")
+    return np.asarray(frames.max(axis=1), np.float32)
+
+
+def _voiced(decibels: smd.Floats) -> smd.Floats:
+    """From 0 in a pause to 1, for all cells but the AROUND at each end."""
+    around = sliding_window_view(decibels, 2 * AROUND + 1)
+    speech, background = around.max(axis=1), around.min(axis=1)
+    quiet = np.clip(background + ABOVE, speech - BELOW, speech - 10)
+    gains: smd.Floats = ((around[:, AROUND] - quiet) / FADE).clip(0, 1)
+    return gains
+
+
+def summed_traits(samples: smd.Floats, sample_rate: int) -> tuple[smd.Floats, float]:
+    """The sums of a clip's traits and of their weights, without its pauses."""
+    spectra = power_spectra(_resampled(samples, sample_rate))
+    traits, weights = session(WEIGHTS).run(["traits", "weights"], {"spectra": spectra[None]})
+    decibels = 10 * np.log10(spectra.sum(axis=1).reshape(-1, 4).max(axis=1) + 1e-12)
+    gains = _voiced(np.pad(decibels, AROUND, mode="edge"))
+    return gains @ traits[0], float(gains @ weights[0])
 
 
 def adapt(parts: list[Heard]) -> None:
@@ -128,12 +149,17 @@ def without_repeats(parts: Iterable[Heard]) -> Iterator[Heard]:
 def _tile(tape: smd.Tape, cells: NDArray[np.intp]) -> list[smd.Floats]:
     first = max(0, int(cells[0]) - REACH)
     samples = tape.read(first / CELL_RATE, (int(cells[-1]) + 1 + REACH) / CELL_RATE)
-    if tape.sample_rate != RATE:
-        import soxr
+    spectra = power_spectra(_resampled(samples, tape.sample_rate))
+    outputs = session(WEIGHTS).run(None, {"spectra": spectra[None]})
+    prints, weights, logits, traits = (output[0] for output in outputs)
+    rows = prints, weights, logits, effort(traits / (weights[:, None] + 1e-9))
+    return [column.take(cells - first, axis=0, mode="clip") for column in rows]
 
-        samples = soxr.resample(samples, tape.sample_rate, RATE)
-    outputs = session(WEIGHTS).run(None, {"spectra": power_spectra(samples)[None]})
-    return [output[0].take(cells - first, axis=0, mode="clip") for output in outputs]
+
+def _resampled(samples: smd.Floats, sample_rate: int) -> smd.Floats:
+    import soxr
+
+    return samples if sample_rate == RATE else soxr.resample(samples, sample_rate, RATE)
 
 
 def power_spectra(samples: smd.Floats) -> smd.Floats:

@@ -1,0 +1,1 @@
+"""Knowing one person in many recordings."""
