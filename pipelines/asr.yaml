@@ -8,4 +8,5 @@ clips:
   mono: true
   sample_rate: 16000
   measures: [snr, bandwidth, clipping, music]
+  steps: [repeats]
   keep: snr >= 5 AND clipping < 0.05

@@ -10,4 +10,5 @@ clips:
   sample_rate: 24000
   loudness: -23
   measures: [snr, bandwidth, loudness, clipping, speech_ratio, music]
+  steps: [repeats, speakers]
   keep: snr >= 20 AND bandwidth >= 7000 AND clipping < 0.001 AND music < 0.2
