@@ -68,7 +68,7 @@ def test_one_small_table_names_people_in_later_recordings_too(inputs, tmp_path):
     assert cut(inputs, corpus) == {"ann": {"Ann"}, "bob": found["bob"]}
 
 
-@pytest.mark.parametrize("key, column", [("id", "speaker"), ("recording", "speaker")])
+@pytest.mark.parametrize("key, column", [("id", "speaker"), ("speaker", "new_speaker")])
 def test_names_that_were_given_before_the_step_win(inputs, tmp_path, key, column):
     cut(inputs / "monday", folder := tmp_path / "corpus", steps=[])
     corpus = smd.Corpus(folder)
