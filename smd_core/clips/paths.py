@@ -6,6 +6,7 @@ import re
 from smd_core.files import folded, short_hash
 
 MANIFEST, RECIPE = "manifest.jsonl", "recipe.yaml"
+JOURNAL = ".smd-export.json"  # at the top of an export
 LONGEST_FOLDER = 48  # characters, of up to 4 bytes
 
 

@@ -64,9 +64,7 @@ class Additions:
 
     def write(self, folder: Path, staging: Path) -> None:
         path = _path(folder, ids.key_of(self.recording))
-        if self == Additions(self.recording):
-            path.unlink(missing_ok=True)
-        else:
+        if self != Additions(self.recording) or path.exists():  # a missing file counts as damage
             write_lines(path, self.outline()._asdict(), self._body(), staging)
 
     def outline(self) -> Outline:
@@ -138,6 +136,12 @@ def outline_of(folder: Path, key: str) -> Outline | None:
     return Outline(*(lines[0][name] for name in Outline._fields)) if lines else None
 
 
+def missing_among(folder: Path, recordings: Iterable[str]) -> list[str]:
+    """Those that have no file. The recording "" stands for the tables."""
+    present = {file.stem for file in (folder / FOLDER).glob("*.json")}
+    return [name for name in recordings if (ids.key_of(name) or "tables") not in present]
+
+
 def read_tables(folder: Path) -> Tables:
     lines = _read(_path(folder, "tables"), 2)
     return lines[1] if lines else {}
@@ -169,6 +173,5 @@ def _read(path: Path, count: int) -> list[Any] | None:
     except DamagedRecordError:
         raise InputError(
             f"{path} is damaged. It held columns or removals, which smd cannot make again, so "
-            "restore it from a backup. To go on without one, copy manifest.jsonl, delete the "
-            "damaged file, and give the copy to smd corpus add; removed clips then come back"
+            "restore it from a backup. Or delete it, and smd takes back what manifest.jsonl shows"
         ) from None

@@ -66,7 +66,9 @@ def drop(listing: Listing, names: Sequence[str], staging: Path) -> Joined:
     """Delete columns that people added. If one of `names` is no such column, nothing is changed."""
     unwanted, found = {name.lower() for name in names}, {n.lower() for n in listing.added_columns}
     if strangers := unwanted - found:
-        yours = f"those are {', '.join(sorted(found))}" if found else "there are none"
+        yours = f"those are {', '.join(map(repr, sorted(found)))}" if found else "there are none"
+        if any(min(strangers) in step.columns for step in listing.steps):
+            yours = "to drop a step's columns, take the step out of recipe.yaml and run smd clips"
         raise UsageError(f"{min(strangers)!r} is not a column that you added; {yours}")
 
     def without(rows: Mapping[Any, Row]) -> dict[Any, Row]:
@@ -194,7 +196,7 @@ class _Change:
             if target.id == id and id in present:
                 joined.ignored += _WATCHED & changes.keys()
             if changes := {name: changes[name] for name in changes if name not in _WATCHED}:
-                if target.id not in present:
+                if target.id not in by_id:  # `_compare` notes those of the clips
                     self._note(target.id, additions.columns.get(stored, {}), shown | changes)
                 additions.columns[target] = additions.columns.pop(stored, {}) | changes
             joined.clips += target.id in present

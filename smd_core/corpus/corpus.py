@@ -19,7 +19,7 @@ from smd_core.batch.progress import Bar
 from smd_core.batch.runner import Batch, BatchError
 from smd_core.batch.workspace import Workspace
 from smd_core.clips.clip import Clip
-from smd_core.clips.paths import MANIFEST
+from smd_core.clips.paths import JOURNAL, MANIFEST
 from smd_core.clips.stored_audio import samples_of
 from smd_core.corpus import columns, removals, steps
 from smd_core.corpus.change import Change, changing
@@ -157,9 +157,7 @@ class Corpus:
         """
         from smd_core.export.exporter import export
 
-        # Old and damaged records do not tell which clips are whole, so they are converted first.
-        is_unsound = len(self._store.records()) != self._store.count()
-        if is_unsound and self._is_writable:
+        if self._is_writable and self._is_behind():
             with self._changing(Batch()):
                 pass
         return export(
@@ -275,6 +273,15 @@ class Corpus:
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
 
+    def _is_behind(self) -> bool:
+        """Whether records are old or damaged, or a step has not seen the latest change."""
+        if len(self._store.records()) != self._store.count():
+            return True
+        if not stored_steps(self.folder) or not isinstance(listed := self._by_recording(), Listing):
+            return False
+        is_at_rest = not listed.lost and not Workspace(self.folder, "").is_shared
+        return is_at_rest and any(step.seen != self.recordings() for step in listed.steps)
+
     def _records(self) -> Sequence[Record]:
         damaged: list[Path] = []
         records = self._store.records(damaged)
@@ -303,8 +310,6 @@ class Corpus:
 
     def _advice(self, folder: Path) -> str:
         """What to do about a folder that has no manifest."""
-        from smd_core.export.journal import JOURNAL
-
         if self._store.count():
             return "run its smd clips command again"
         if not (folder / JOURNAL).is_file():

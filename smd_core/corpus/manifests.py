@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -46,7 +46,7 @@ class Manifests:
         self._ledger = _ledger_of(listing.folder)
         self._formats = all_formats(ManifestFormat, registry)
         earlier = (entry.name for entry in self._ledger.entries())
-        own = [MANIFEST, *[SET_ASIDE] * bool(listing.outlines)]
+        own = [MANIFEST, *[SET_ASIDE] * bool(listing.outlines or listing.tables)]
         self.names = list(dict.fromkeys([*own, *kinds, *earlier]))
 
     def stale(self) -> list[str]:
@@ -79,7 +79,7 @@ class Manifests:
         if name == SET_ASIDE:
             added = {one.recording: one.revision for one in listing.outlines.values()}
             parts = {part: added[part] + versions.get(part, "") for part in sorted(added)}
-            return _Manifest(parts, self._set_aside)
+            return _Manifest(parts | ({"": ""} if listing.tables else {}), self._set_aside)
         if not (format := self._formats.get(name)):
             return None
 
@@ -104,7 +104,8 @@ class Manifests:
         return (json.dumps(row) + "\n" for row in rows)
 
     def _set_aside(self, recording: str) -> Files:
-        lines = [json.dumps(row) + "\n" for row in self._listing.set_aside(recording)]
+        rows = self._listing.set_aside(recording) if recording else ()
+        lines = [json.dumps(row) + "\n" for row in rows]
         return [(SET_ASIDE, lines)] if lines else []
 
     def _is_current(self, name: str) -> bool:
@@ -185,6 +186,19 @@ def is_edited(folder: Path) -> bool:
     if status.st_size == size and status.st_mtime_ns < ledger.path(key).stat().st_mtime_ns:
         return False  # this spares reading it
     return bool(ledger.edited(receipt))
+
+
+def had_additions(folder: Path) -> list[str]:
+    """The recordings that had additions when the manifests were written, and "" for any tables."""
+    with suppress(DamagedRecordError):
+        if receipt := _ledger_of(folder).read(name_key(SET_ASIDE)):
+            return list(receipt.details.get("parts", ()))
+    return []
+
+
+def is_a_strangers(folder: Path) -> bool:
+    """Whether the folder has a manifest.jsonl of which smd has no receipt."""
+    return (folder / MANIFEST).exists() and not _ledger_of(folder).path(name_key(MANIFEST)).exists()
 
 
 def release_edited(folder: Path, staging: Path) -> None:

@@ -66,7 +66,10 @@ class Recipe:
         text = re.split(rf"{_EARLIER}|^earlier:", text, maxsplit=1, flags=re.MULTILINE)[0]
         content, places = parse(text, str(path))
         if not isinstance(content, dict) or not {"smd", "clips"} <= content.keys() <= set(_KEYS):
-            raise PipelineError(f"{path}: a corpus's recipe has the keys {', '.join(_KEYS)}")
+            raise PipelineError(
+                f"{path}: a corpus's recipe has the keys {', '.join(_KEYS)}. If it is damaged, "
+                "delete it and give the original options again; no clip is lost"
+            )
         options, seal = content["clips"] or {}, folder / _SEAL
         if not seal.is_file() or seal.read_text() != short_hash(text) or options.keys() - USAGE:
             options = check_clips(Document(content, str(path), places), registry)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from smd_core.batch.inputs import is_still_at
 from smd_core.clips import ids
 from smd_core.clips.clip import RESERVED
 from smd_core.clips.paths import MANIFEST
@@ -15,7 +16,7 @@ from smd_core.corpus.additions import Additions, follow
 from smd_core.corpus.listing import Listing
 from smd_core.corpus.record import Cut, Stretch
 from smd_core.corpus.replaced import purge_replaced
-from smd_core.errors import UsageError
+from smd_core.errors import UsageError, warn
 
 # By recording, the ids of some of its clips. The recording's own id stands for all of it.
 Chosen = Mapping[str, set[str]]
@@ -59,7 +60,7 @@ def meeting(listing: Listing, condition: str, among: Chosen) -> Chosen:
 
 def remove(listing: Listing, chosen: Chosen, staging: Path) -> int:
     """Mark clips as removed, and return how many were not before."""
-    number, count = _last_removal(listing) + 1, 0
+    number, count, away = _last_removal(listing) + 1, 0, []
     for name, its_ids in chosen.items():
         additions, record = Additions.read(listing.folder, name), listing.records.get(name)
         clips = [cut.clip for cut in listing.store.cuts(record)] if record else []
@@ -71,6 +72,13 @@ def remove(listing: Listing, chosen: Chosen, staging: Path) -> int:
             additions.removed |= dict.fromkeys(map(Stretch.of, new), number)
         additions.write(listing.folder, staging)
         count += len(additions.removed_ids(clips) - before)
+        if record and not any(map(is_still_at, record.places)):
+            away.append(record.source)
+    if count and away:
+        others = f" and {len(away) - 1:,} more" if away[1:] else ""
+        warn(
+            f"to restore these clips you will need their sources, which are gone: {away[0]}{others}"
+        )
     return count
 
 

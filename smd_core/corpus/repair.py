@@ -12,7 +12,10 @@ from smd_core.batch.workspace import Workspace
 from smd_core.clips import ids
 from smd_core.clips.clip import OWN_COLUMNS, RESERVED, Clip
 from smd_core.clips.paths import MANIFEST
-from smd_core.corpus.additions import Additions, follow, read_tables
+from smd_core.corpus.additions import Additions, follow, missing_among, read_tables
+from smd_core.corpus.columns import join
+from smd_core.corpus.listing import Listing
+from smd_core.corpus.manifests import SET_ASIDE, had_additions
 from smd_core.corpus.migrate import records as old_records
 from smd_core.corpus.record import LOST, Cut, Record, Row, Stretch, Take
 from smd_core.corpus.step_values import stored_steps
@@ -20,6 +23,7 @@ from smd_core.corpus.store import Store
 from smd_core.errors import warn
 from smd_core.files import HOME, digest_of, inside
 from smd_core.registry import Registry
+from smd_core.tables import read_table
 
 
 def sound_records(store: Store, workspace: Workspace, registry: Registry) -> list[Record]:
@@ -27,7 +31,8 @@ def sound_records(store: Store, workspace: Workspace, registry: Registry) -> lis
     _refuse_links(store.folder)
     damaged: list[Path] = []
     records = store.records(damaged)
-    if not damaged and len(records) == store.count():
+    is_whole = not missing_among(store.folder, had_additions(store.folder))
+    if is_whole and len(records) == store.count():
         return records
     with workspace.turn():
         is_old = old_records.is_due(store) or old_records.has_old_manifest(store.folder)
@@ -35,6 +40,8 @@ def sound_records(store: Store, workspace: Workspace, registry: Registry) -> lis
         damaged.clear()
         store.records(damaged)
         _rebuild(store, damaged, registry, workspace.path, is_old=is_old)
+        if missing := missing_among(store.folder, had_additions(store.folder)):
+            _take_back(store, missing, workspace.path)
     return store.records()
 
 
@@ -69,6 +76,25 @@ def _rebuild(
         warn(f"{file} was damaged, and is {fate}")
         if file.stem not in rebuilt:
             file.unlink()
+
+
+def _take_back(store: Store, missing: Sequence[str], staging: Path) -> None:
+    """Make lost additions again. The manifests show the columns, and lack the removed clips."""
+    folder, records = store.folder, store.records()
+    tables = [file for file in (folder / MANIFEST, folder / SET_ASIDE) if file.is_file()]
+    listed = (
+        {row["id"] for _, row in read_table(tables[0])} if folder / MANIFEST in tables else set()
+    )
+    for record in (one for one in records if one.name in missing and one.removals):
+        gone = (cut.clip for cut in store.cuts(record) if cut.clip.id not in listed)
+        additions = Additions(record.name, removed=dict.fromkeys(map(Stretch.of, gone), 1))
+        additions.write(folder, staging)
+    for table in tables:
+        join(Listing(store, records, {}), table, "id", staging)
+    warn(
+        f"{len(missing):,} of the files in {folder / HOME / 'added'} are missing. Their columns "
+        f"and removals were taken back from {MANIFEST}, but removed clips have lost theirs"
+    )
 
 
 def _is_without_record(store: Store, recording: str, damaged: Sequence[Path]) -> bool:

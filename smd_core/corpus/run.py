@@ -9,7 +9,7 @@ from typing import NamedTuple
 from smd_core.batch.inputs import Recording
 from smd_core.batch.job import Job, Outcome
 from smd_core.batch.runner import Batch, Input
-from smd_core.clips.paths import RECIPE
+from smd_core.clips.paths import JOURNAL, MANIFEST, RECIPE
 from smd_core.corpus import places
 from smd_core.corpus.checks import check_before_work, check_options
 from smd_core.corpus.clip_task import RELABELLED, REPLACED, SET_ASIDE, UNCHANGED, ClipTask
@@ -17,6 +17,7 @@ from smd_core.corpus.columns import take_in_edits
 from smd_core.corpus.corpus import Corpus
 from smd_core.corpus.guides import GuideFinder
 from smd_core.corpus.listing import Listing
+from smd_core.corpus.manifests import is_a_strangers
 from smd_core.corpus.migrate.options import assumed_recipe
 from smd_core.corpus.publish import is_behind, publish
 from smd_core.corpus.recipe import Recipe
@@ -54,6 +55,8 @@ def run(inputs: Input | Iterable[Input], request: Request, batch: Batch) -> Resu
     store = Store(request.folder)
     with batch.writing(store.ledger) as workspace:
         records = sound_records(store, workspace, request.registry)
+        if not records:
+            _refuse_taken(store)
         saved = Recipe.read(store.folder, request.registry)
         # A wrong call is refused before any input is read, unless the recipe depends on them.
         recipe = _recipe(request, saved, store, records, ()) if saved or not records else None
@@ -78,6 +81,17 @@ def run(inputs: Input | Iterable[Input], request: Request, batch: Batch) -> Resu
             _publish(plan, batch)
     _warn_of_what_differs(plan, result, batch)
     return result
+
+
+def _refuse_taken(store: Store) -> None:
+    """A folder without records may be an export, or a corpus that was copied without them."""
+    if (store.folder / JOURNAL).exists():
+        raise UsageError(f"{store.folder} is an export; give the corpus, or another folder")
+    if is_a_strangers(store.folder) and not store.count():
+        raise UsageError(
+            f"{store.folder} has a {MANIFEST}, but not the hidden folder .smd that belongs to it; "
+            "copy that too, or write to another folder"
+        )
 
 
 def _recipe(

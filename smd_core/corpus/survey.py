@@ -1,5 +1,6 @@
 """Sorting a run's inputs into those that are done and those that need a job."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,9 @@ from smd_core.corpus.measures import Measures, installed
 from smd_core.corpus.record import Record
 from smd_core.corpus.work import needs_upkeep
 from smd_core.errors import InputError
+
+# A new file is compared with this many smaller and larger recordings whose sound is unknown.
+NEAREST = 4
 
 
 @dataclass
@@ -86,10 +90,9 @@ class _Known:
         self._by_place = {place: record for record in records for place in record.places}
         self._by_digest = {record.digest: record for record in records if record.digest}
         self._alike: dict[object, list[Record]] = defaultdict(list)
+        self._unheard = sorted((record for record in records if not record.sound), key=_size)
         for record in records:
             self._alike[record.source].append(record)
-            if not record.sound:
-                self._alike[record.places[0].size, record.digest].append(record)
             if not record.sound and not Path(record.source).exists():
                 self._alike[Path(record.source).name].append(record)
 
@@ -101,6 +104,14 @@ class _Known:
 
     def others_for(self, one: Recording, record: Record | None) -> tuple[Record, ...]:
         """The records of what was at its path, and those without a sound that could be its own."""
-        marks = [one.source] if record else [one.source, one.real_path.name, (one.size, "")]
-        found = {other.key: other for mark in marks for other in self._alike.get(mark, ())}
+        others = [*self._alike.get(one.source, ())]
+        if not record:
+            near = bisect_left(self._unheard, one.size, key=_size)
+            others += self._alike.get(one.real_path.name, ())
+            others += self._unheard[max(0, near - NEAREST) : near + NEAREST]
+        found = {other.key: other for other in others}
         return tuple(other for other in found.values() if other is not record)
+
+
+def _size(record: Record) -> int:
+    return record.places[0].size

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from smd_core.clips.paths import JOURNAL
 from smd_core.errors import SmdError, UsageError
 from smd_core.export.destination import Destination
-
-JOURNAL = ".smd-export.json"
 
 
 @dataclass

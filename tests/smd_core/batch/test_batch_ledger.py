@@ -207,7 +207,7 @@ def test_a_strangers_file_is_never_replaced(shop):
     for name in ("a.labels.txt", "manifest.jsonl"):
         (shop.root / "out" / name).write_text("mine")
     assert "a.labels.txt was not written by smd" in segment(shop).failures[0]
-    with pytest.raises(smd.BatchError, match=r"manifest\.jsonl was not written by smd"):
+    with pytest.raises(smd.UsageError, match=r"has a manifest\.jsonl, but not the hidden folder"):
         clips(shop)
     assert shop.files("out")["a.labels.txt"] == shop.files("out")["manifest.jsonl"] == b"mine"
 

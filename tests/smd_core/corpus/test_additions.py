@@ -95,8 +95,9 @@ def test_the_latest_removal_is_undone_with_its_columns(project, layout, cli):
 def test_a_clip_whose_source_is_away_is_restored_when_that_is_seen(project):
     source = project.record("in/a.wav")
     corpus, (speech, _) = transcribe(project)
-    corpus.remove(speech.id)
     source.rename(project.root / "moved.wav")
+    with pytest.warns(smd.SmdWarning, match="you will need their sources, which are gone"):
+        corpus.remove(speech.id)
     with pytest.raises(smd.BatchError, match="source is missing; run smd clips on its new place"):
         corpus.restore()
     assert len(project.rows()) == 1

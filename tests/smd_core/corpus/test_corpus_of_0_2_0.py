@@ -113,3 +113,14 @@ def test_a_late_video_gains_its_delay(old):
     old.clips("in", None)
     delays = {row.get("source_delay") for row in old.rows() if "late" in row["id"]}
     assert [*delays] == [pytest.approx(1.98, abs=0.01)]
+
+
+def test_its_sources_may_be_retagged_and_renamed_at_once(old, retag):
+    before = texts(old)
+    for source in list((old.root / "in").iterdir()):
+        retag(source, source.with_stem(f"{source.stem}_2"))
+        source.unlink()
+        old.write(
+            f"labels/{source.stem}_2.txt", (old.root / f"labels/{source.stem}.txt").read_text()
+        )
+    assert len(old.clips("in", None).recordings) == 2 and texts(old) == before

@@ -147,3 +147,24 @@ def test_a_removal_that_is_stopped_costs_no_other_clip_of_its_tar_file(project, 
     smd.Corpus(project.corpus).remove(speech.id)
     (left,) = smd.Corpus(project.corpus)
     assert (left.samples() == samples).all() and list(project.corpus.glob("tar/*")) == [left.path]
+
+
+def test_missing_additions_are_taken_back_from_the_manifest(kept):
+    corpus = smd.Corpus(kept.corpus)
+    corpus.add(kept.write("t.csv", "label,mood\nspeech,calm\n"), on="label")
+    before = kept.rows()
+    shutil.rmtree(kept.corpus / ".smd/added")
+    with pytest.warns(smd.SmdWarning, match="2 of the files in .*added are missing"):
+        kept.clips()
+    assert kept.rows() == before and corpus.restore() == 1
+
+
+def test_a_folder_without_its_records_and_an_export_are_left_alone(kept):
+    smd.Corpus(kept.corpus).export(kept.root / "v1")
+    shutil.rmtree(kept.corpus / ".smd")
+    before = kept.stamps()
+    with pytest.raises(smd.UsageError, match=r"not the hidden folder \.smd"):
+        kept.clips()
+    with pytest.raises(smd.UsageError, match="is an export"):
+        smd.export_clips(kept.root / "in", kept.root / "v1")
+    assert kept.stamps() == before

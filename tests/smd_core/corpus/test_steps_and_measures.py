@@ -155,3 +155,13 @@ def test_the_kit_checks_a_step(project):
     )
     with pytest.raises(AssertionError, match="the same corpus gave other values"):
         check_plugin("dice", plugins=dice)
+
+
+def test_an_export_holds_no_stale_values_of_a_step(project):
+    plugins = [project.write("rank.py", RANK)]
+    project.record("in/a.wav")
+    project.clips(steps="rank", plugins=plugins)
+    with pytest.warns(smd.SmdWarning, match="the step rank is behind"):
+        smd.Corpus(project.corpus).remove(where="rank = 0")
+    smd.Corpus(project.corpus, plugins=plugins).export(project.root / "v1")
+    assert [clip.rank for clip in smd.Corpus(project.root / "v1")] == [0]
