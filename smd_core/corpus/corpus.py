@@ -166,7 +166,7 @@ class Corpus:
             registry=self.registry,
             dropped=self.dropped,
             made_by=self.made_by,
-            step_columns=lambda n: self.step_columns(n) if n in self.registry.all("step") else {},
+            step_columns=self.step_columns,
             **options,
         )
 

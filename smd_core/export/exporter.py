@@ -33,7 +33,7 @@ from smd_core.registry import Registry
 from smd_core.remote.file_systems import reported
 
 REJECTED, IN_NO_SPLIT = "marked rejected", "shared with another split"  # why clips are left out
-_NAMED_DAMAGE = 20  # clips
+_NAMED_DAMAGE = 100  # files
 _SAFE_ID = re.compile(r"[A-Za-z0-9_-]+")
 
 
@@ -148,17 +148,16 @@ def _check_clips(selection: Selection, request: Request, folder: Path) -> None:
         wanted = ["passes --keep"] * bool(request.options.keep) + ["is not rejected"]
         wanted += [f"has a {name}" for name in request.layout.needs]
         raise InputError(f"there is nothing to export: no clip {' and '.join(wanted)}")
-    named: list[str] = []
-    count = 0
-    for row in selection.rows():
-        if problem := _damage(row, folder):
+    problems = filter(None, (_damage(row, folder) for row in selection.rows()))
+    if first := next(problems, None):
+        named, count = {first}, 1
+        for problem in problems:
             count += 1
             if len(named) < _NAMED_DAMAGE and problem not in named:
-                named.append(problem)
-    if count > 1:
-        raise DamagedClipError("\n".join([f"{count:,} clips cannot be read, such as:", *named]))
-    if count:
-        raise DamagedClipError(named[0])
+                named.add(problem)
+                warn(problem)
+        cause = f"{count:,} of the clips cannot be read"
+        raise DamagedClipError(f"nothing was exported, as {cause}: {first}")
 
 
 def _damage(row: Row, folder: Path) -> str | None:

@@ -83,7 +83,7 @@ def _types(shapes: Mapping[str, Shape]) -> dict[str, str]:
 
 def _select_list(shapes: Mapping[str, Shape], owner: str) -> str:
     """The columns as a query sees them: NaN is NULL, and an empty column compares with anything."""
-    forms = {"NULL": "NULL", "DOUBLE": "nullif({}, 'NaN')"}
+    forms = {"NULL": "NULL", "DOUBLE": "nullif({}, 'NaN')", "BIGNUM": "{}::BIGNUM"}
     return ", ".join(
         forms.get(str(shape), "{}").format(f"{owner}.{identifier(name)}")
         + f" AS {identifier(name)}"

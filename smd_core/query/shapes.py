@@ -17,7 +17,7 @@ _WHOLE = {
     "UBIGINT": range(2**64),
     "HUGEINT": range(-(2**127), 2**127),
 }
-NUMBERS = (*_WHOLE, "DOUBLE")
+NUMBERS = (*_WHOLE, "BIGNUM", "DOUBLE")  # BIGNUM holds any whole number
 _SQL_TYPES = {
     "NATURAL": "BIGINT",
     "BIGINT": "BIGINT",
@@ -39,13 +39,13 @@ OWN_SHAPES = _own_shapes()
 
 
 def shape_of(value: Any) -> Shape:
-    """The type of a value from JSON. A whole number beyond 128 bits counts as text."""
+    """The type of a value from JSON."""
     if isinstance(value, list):
         return [reduce(merged, map(shape_of, [None, *value]))]
     if isinstance(value, dict):
         return {key: shape_of(inner) for key, inner in value.items()} or "JSON"
     if type(value) is int:
-        return next((name for name, values in _WHOLE.items() if value in values), "JSON")
+        return next((name for name, values in _WHOLE.items() if value in values), "BIGNUM")
     return {bool: "BOOLEAN", float: "DOUBLE", str: "VARCHAR"}.get(type(value), "NULL")
 
 
@@ -70,7 +70,7 @@ def merged(one: Shape, other: Shape) -> Shape:
 
 
 def sql_type(shape: Shape) -> str:
-    """The type that a query sees. A column that mixes kinds of values is text."""
+    """The type to read JSON as. Mixed values are text, as is BIGNUM until it is cast."""
     if isinstance(shape, list):
         return f"{sql_type(shape[0])}[]"
     return "JSON" if isinstance(shape, dict) else _SQL_TYPES.get(shape, "VARCHAR")

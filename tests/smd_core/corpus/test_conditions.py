@@ -197,10 +197,10 @@ def test_a_removal_without_a_slip_matches(tmp_path, condition, ids):
 
 
 @pytest.mark.parametrize("others", [1, -1])
-@pytest.mark.parametrize("big", [2**63, 2**64 - 2, 2**64, -(2**63) - 2, 2**100])
+@pytest.mark.parametrize("big", [2**63, 2**64 - 2, 2**64, -(2**63) - 2, 2**100, 2**127, 2**200])
 def test_large_whole_numbers_are_exact(tmp_path, big, others):
     rows = [{"n": others}, {"n": big}, {"n": big + 1}, {"n": others}]
     path = manifest(tmp_path, rows)
-    for condition in (f"n = {big + 1}", f"n - 1 = {big}", "abs(n) > 1 AND n % 2 != 0"):
+    for condition in (f"n = {big + 1}", f"n - 1 = {big}", f"n NOT BETWEEN -1 AND 1 AND n != {big}"):
         assert list(matching(path, condition)) == [("r", "2")]
         assert [why is None for why in reasons(condition, rows)] == [False, False, True, False]

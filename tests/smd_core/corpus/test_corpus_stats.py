@@ -124,7 +124,8 @@ def test_repeats_in_figures(tmp_path):
 
 
 @pytest.mark.parametrize("keep", [None, "hash > 0"])
-def test_large_whole_numbers_are_a_measure(tmp_path, keep):
-    stats = corpus_of(tmp_path, [{"hash": 2**63 + step} for step in (0, 2048, 4096)]).stats(keep)
+@pytest.mark.parametrize("big", [2**63, 2**200])
+def test_large_whole_numbers_are_a_measure(tmp_path, keep, big):
+    stats = corpus_of(tmp_path, [{"hash": big * factor} for factor in (1, 2, 3)]).stats(keep)
     spread = stats.measures["hash"]
-    assert spread.max == 2**63 + 4096 and sum(bin.clips for bin in spread.histogram) == 3
+    assert spread.max == 3 * big and sum(bin.clips for bin in spread.histogram) == 3

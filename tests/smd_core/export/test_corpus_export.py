@@ -240,6 +240,7 @@ def test_damaged_clips_are_all_named_and_nothing_is_written(make_corpus, layout,
     result = cli("corpus", "export", corpus.folder, "-o", tmp_path / "out", "--layout", layout)
     assert result.returncode == 1 and not (tmp_path / "out").exists()
     assert all(clip.id in result.stderr for clip in (missing, empty, short))
+    assert result.stderr.count("\n") == 3 and "3 of the clips cannot be read" in result.stderr
     done = corpus.export(tmp_path / "out", layout=layout, keep=f"id < '{missing.id}'")
     assert done.stats.total.clips == 7
 

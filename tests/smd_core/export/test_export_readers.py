@@ -16,11 +16,11 @@ LAST = {
     "snr": 99.5, "text": "Grüße 😀", "speaker": 19, "checked": True, "audio": "mine", "SNR 2": 1,
     "words": [{"word": "a", "at": 1}, {"word": "b", "at": 1.5, "sure": False}],
     "mixed": [1, "one"], "nothing": None, "none": [], "empty": {}, "loudness": float("nan"),
-    "hash": 2**64 - 1, "hashes": [1, 2**63 + 1], "huge": 2**100 + 1, "day": "2020-01-01",
+    "hash": 2**64 - 1, "hashes": [1, 2**63 + 1], "huge": 2**200 + 1, "day": "2020-01-01",
 }  # fmt: skip
 STORED = LAST | {
     "speaker": "19", "mixed": ["1", "one"], "empty": "{}", "loudness": None,
-    "huge": str(2**100 + 1), "hash": str(2**64 - 1), "hashes": ["1", str(2**63 + 1)],
+    "huge": str(2**200 + 1), "hash": str(2**64 - 1), "hashes": ["1", str(2**63 + 1)],
     "words": [{"word": "a", "at": 1, "sure": None}, {"word": "b", "at": 1.5, "sure": False}],
 }  # fmt: skip
 

@@ -6,6 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import soundfile
 
 import smd_core as smd
 from smd_core.export import exporter, splits
@@ -366,3 +367,15 @@ def test_no_audio_ever_changes_its_split(archive, seed):
         for (number, start), side in sides.items():
             for second in range(start, archive.rows[number, start]["end"]):
                 assert seen.setdefault((number, second), side) == side
+
+
+def test_a_second_encoding_is_found_without_the_step_in_the_recipe(sample, tmp_path):
+    samples, rate = soundfile.read(sample)
+    (tmp_path / "in").mkdir()
+    for name in ("first.flac", "second.ogg"):
+        soundfile.write(tmp_path / "in" / name, samples[9 * rate : 22 * rate], rate)
+        (tmp_path / "in" / name).with_suffix(".txt").write_text("0\t6\tspeech\n7\t13\tspeech\n")
+    smd.export_clips(tmp_path / "in", tmp_path / "corpus", spans=tmp_path / "in", jobs=1)
+    smd.Corpus(tmp_path / "corpus").export(tmp_path / "out", split="a=0.5,b=0.5")
+    starts = [{clip.start for clip in smd.Corpus(tmp_path / "out" / name)} for name in "ab"]
+    assert sorted(map(sorted, starts)) == [[0], [7]]
