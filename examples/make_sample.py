@@ -1,4 +1,4 @@
-"""Make sample.opus and its true spans, from this project's own words and tune.
+"""Make sample.opus and its true spans, from sample.txt and this project's own tune.
 
     python examples/make_sample.py /usr/share/sounds/sf2/FluidR3_GM.sf2
 
@@ -23,19 +23,8 @@ from piper import PiperVoice
 
 RATE = 24000
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-WELCOME = (
-    "Welcome to a very short radio programme. It was made to be taken apart. Long recordings mix "
-    "talk with tunes, but a speech corpus wants only the talk, and cutting it out by hand takes "
-    "longer than listening to it."
-)
-OVER_MUSIC = (
-    "Now the band keeps playing while I speak. This is the part that is easy to miss, because the "
-    "music is much quieter than my voice."
-)
-GOODBYE = (
-    "That was a moment of silence. From here to the last tune you hear nothing but my voice, so "
-    "this would make a clean clip. Thank you for listening."
-)
+TEXT = Path(__file__).with_name("sample.txt").read_text(encoding="utf-8")
+WELCOME, OVER_MUSIC, GOODBYE = (" ".join(part.split()) for part in TEXT.split("\n\n"))
 BEAT = 0.55
 CHORDS = [(48, 64, 67), (45, 64, 69), (41, 65, 69), (43, 62, 67)]  # one a bar: bass, then two notes
 MELODY = [76, 79, 81, 79, 76, 72, 74, 76, 77, 81, 79, 77, 74, 71, 74, 79]  # one a beat

@@ -1,5 +1,7 @@
 from . import compiler as compiler
+from .alignment.aligned import align as align
 from .alignment.hearing import Aligner as Aligner
+from .alignment.match import match_text as match_text
 from .api import Features as Features
 from .api import Listener as Listener
 from .api import extract_features as extract_features

@@ -27,7 +27,9 @@ class Optimiser:
 
 
 def orthogonal(matrix: Tensor) -> Tensor:
-    """A wide matrix with its singular values brought near 1, by Muon's Newton-Schulz steps."""
+    """A matrix with its singular values brought near 1, by Muon's Newton-Schulz steps."""
+    if len(matrix) > matrix.shape[1]:  # a wide one is quicker
+        return orthogonal(matrix.T).T.contiguous()
     matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(5):
         gram = matrix @ matrix.T

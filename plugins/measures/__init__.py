@@ -8,6 +8,7 @@ def smd_measures() -> dict[str, object]:
     from .amplitude import clipping, loudness, snr
     from .bandwidth import bandwidth
     from .content import music, speech_ratio
+    from .text import match
 
-    measures = snr, bandwidth, loudness, clipping, speech_ratio, music
+    measures = snr, bandwidth, loudness, clipping, speech_ratio, music, match
     return {measure.__name__: measure for measure in measures}

@@ -17,8 +17,8 @@ from smd_core.errors import SmdError, SmdWarning, UsageError, unknown
 from smd_core.files import require_local
 
 COMMANDS = (
-    "segment", "clips", "corpus", "train", "evaluate", "features", "review", "plot", "pipelines",
-    "plugins",
+    "segment", "clips", "corpus", "align", "train", "evaluate", "features", "review", "plot",
+    "pipelines", "plugins",
 )  # fmt: skip
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 

@@ -1,0 +1,202 @@
+"""Finding a book's words in a recording, one window of time after another.
+
+A window is aligned with the words that follow those found last. If that leaves speech unexplained,
+anchors and the times of subtitles offer other places in the book. So the work grows with the
+recording, and not with the book.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from smd_core.alignment.accent import Accent
+from smd_core.alignment.book import Book
+from smd_core.alignment.hearing import Chances
+from smd_core.alignment.lattice import Doubles, Numbers
+from smd_core.alignment.quiet import Quiet
+from smd_core.alignment.spelling import ANY, Codes
+from smd_core.alignment.window import FOUND, Found, Window, runs
+
+CORE, OVERLAP = 32.0, 7.0  # the seconds that a window decides, and those it hears to each side
+PACE = 19  # the most letters in a second of sound
+BEHIND, AHEAD = 60, 200  # letters that are offered beyond those that a window should hold
+UNEXPLAINED = 1.5  # seconds of sound that send a window to the anchors
+OFFERS = 4  # the places that those give
+
+# Gains. A run under WEAK is chance, one over SOLID shows where the reader is, and STRONG is proof.
+WEAK, SOLID, STRONG = 5.0, 15.0, 30.0
+TRUSTS, TRIED = (0.38, 0.31, 0.24, 0.17, 0.1, 0.0), 3  # and the windows that each is tried on
+LESSONS = (600, 1200, 4000)  # the letters that an accent is learnt from, in each round
+
+
+class Attempt(NamedTuple):
+    """A window's alignment with the `words` that were offered."""
+
+    words: Numbers
+    found: Found
+    score: float
+
+
+def search(book: Book, chances: Chances, quiet: Quiet, step: float) -> Found:
+    """The words of `book` that are spoken, in the order of their times."""
+    sweep = Sweep(book, chances, quiet, step, Accent.plain(chances).suited(book.letters)).wary()
+    for letters in LESSONS:
+        if not (examples := list(sweep.examples(letters))):
+            break
+        sweep = replace(sweep, accent=sweep.accent.learnt(examples)).wary()
+    attempts = list(sweep.forward())
+    for index in reversed(range(len(attempts) - 1)):
+        attempts[index] = sweep.back(index, *attempts[index : index + 2])
+
+    parts, reached = [np.zeros(0, FOUND)], 0.0
+    for index, (_, found, _) in enumerate(attempts):
+        middles, start = (found["start"] + found["end"]) / 2, index * CORE
+        is_own = (middles > max(reached, start - OVERLAP / 2)) & (middles < start + CORE)
+        parts.append(found[is_own])
+        reached = parts[-1]["end"].max(initial=reached)
+    return believed(book, np.concatenate(parts), np.sum(1 - chances[:, 0], dtype=float))
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A recording and a book, to be aligned with one accent and trust."""
+
+    book: Book
+    chances: Chances
+    quiet: Quiet
+    step: float
+    accent: Accent
+    trust: float = 0
+
+    def wary(self) -> Self:
+        """With the most trust at which the book's words in a wrong order would not be believed.
+
+        Even a right text fits poorly in a strange language or room, so it needs some.
+        """
+        tried = self._heard_letters().argsort()[-TRIED:]
+        words = self.book.words_between(0, PACE * (CORE + 2 * OVERLAP))[::-1]
+        for trust in TRUSTS:
+            sweep = replace(self, trust=trust)
+            if all(sweep._window(index).score(self.book, words) < SOLID for index in tried):
+                break
+        return sweep
+
+    def examples(self, letters: int) -> Iterator[tuple[Chances, Codes]]:
+        """The first stretches that are found, with their codes: about so many `letters`."""
+        for attempt in self.forward():
+            for run in solid_runs(attempt.found):
+                if ANY not in (codes := self.book.spelt(run["word"])[0]):
+                    letters -= len(codes)
+                    yield self._heard(run["start"][0] - 0.06, run["end"][-1] + 0.06), codes
+            if letters <= 0:
+                return
+
+    def forward(self) -> Iterator[Attempt]:
+        place = 0
+        for index in range(len(self._heard_letters())):
+            attempt = self._from(index, place)
+            yield attempt
+            next_start = (index + 1) * CORE - OVERLAP
+            for run in solid_runs(attempt.found):
+                word = run["word"].take(run["end"].searchsorted(next_start), mode="clip")
+                place = self.book.bounds[word]
+                if run["end"][-1] > next_start:
+                    break
+
+    def back(self, index: int, attempt: Attempt, following: Attempt) -> Attempt:
+        """A window again, with the words before those of the next, if it was not offered them."""
+        later = solid_runs(following.found)
+        if not later or later[0]["word"][0] in attempt.found["word"]:
+            return attempt
+        window, place = self._window(index), self.book.bounds[later[0]["word"][0]]
+        offer = self.book.words_between(place - PACE * window.sound[-1] - AHEAD, place + 2 * AHEAD)
+        return self._better(window, attempt, [offer], is_later=True)
+
+    def _from(self, index: int, place: int) -> Attempt:
+        """A window whose words are expected from letter `place` on."""
+        window, start, end = self._window(index), index * CORE, (index + 1) * CORE
+        words = self.book.words_between(place - BEHIND, place + PACE * window.sound[-1] + AHEAD)
+        attempt = Attempt(words, *window.align(self.book, words))
+        if len(words) == len(self.book):
+            return attempt
+        if not solid_runs(attempt.found) and window.sound_in(start, end) > UNEXPLAINED:
+            offers = self._offers(start - OVERLAP, end + OVERLAP)
+            attempt = self._better(window, attempt, offers, is_later=True)
+        if solid := solid_runs(attempt.found):
+            opening, closing = solid[0]["start"][0], solid[-1]["end"][-1]
+            if window.sound_in(closing, end) > UNEXPLAINED:
+                offers = self._offers(closing, closing + CORE)
+                attempt = self._better(window, attempt, offers, is_later=True)
+            if window.sound_in(start, opening) > UNEXPLAINED:
+                offers = self._offers(opening - CORE, opening)
+                attempt = self._better(window, attempt, offers, is_later=False)
+        return attempt
+
+    def _better(
+        self, window: Window, attempt: Attempt, offers: list[Numbers], is_later: bool
+    ) -> Attempt:
+        """`attempt`, or a better one with further words, which come later in time or earlier."""
+        known = attempt.words if solid_runs(attempt.found) else attempt.words[:0]
+        for offer in offers:
+            words = _joined(known, offer) if is_later else _joined(offer, known)
+            lead = window.score(self.book, words) - attempt.score if len(words) > len(known) else 0
+            if lead > WEAK:
+                attempt = Attempt(words, *window.align(self.book, words))
+                if lead > STRONG:
+                    break
+        return attempt
+
+    def _offers(self, start: float, end: float) -> list[Numbers]:
+        stretches = self.book.anchors.find(self._heard(start, end), OFFERS)
+        hinted = self.book.words_hinted(start - OVERLAP, end + OVERLAP)[: round(PACE * CORE)]
+        return [hinted, *(self.book.words_between(*stretch) for stretch in stretches)]
+
+    def _heard_letters(self) -> Doubles:
+        """About how many letters are heard in each window's core."""
+        starts = np.arange(0, len(self.chances), CORE / self.step).astype(np.intp)
+        return np.add.reduceat(1 - self.chances[:, 0], starts, dtype=np.float64)
+
+    def _heard(self, start: float, end: float) -> Chances:
+        return self.chances[max(0, round(start / self.step)) : round(end / self.step)]
+
+    def _window(self, index: int) -> Window:
+        start = max(0, index * CORE - OVERLAP)
+        chances = self._heard(start, (index + 1) * CORE + OVERLAP)
+        return Window(
+            chances, round(start / self.step), self.step, self.quiet, self.accent, self.trust
+        )
+
+
+def _joined(earlier: Numbers, later: Numbers) -> Numbers:
+    """Words in the order in which they may be spoken, each once."""
+    is_apart = not np.isin(earlier, later).any()
+    return np.concatenate([earlier, later]) if is_apart else np.union1d(earlier, later)
+
+
+def solid_runs(found: Found) -> list[Found]:
+    return [run for run in runs(found) if run["gain"].sum() >= SOLID]
+
+
+def believed(book: Book, found: Found, heard: float) -> Found:
+    """Without the runs that chance explains: any book has a few words of any speech.
+
+    A short text is believed if it is most of the book, and much of the `heard` letters.
+    """
+    parts = runs(found)
+    if not parts:
+        return found
+    gains = np.array([run["gain"].sum() for run in parts])
+    times = np.array([(run["start"][0], run["end"][-1]) for run in parts])
+    places = book.bounds[np.array([(run["word"][0], run["word"][-1] + 1) for run in parts])]
+    # A passage is a series of runs that go on through the book as they do in time.
+    solid = np.flatnonzero(gains >= WEAK)
+    seconds, letters = (pairs[solid[1:], 0] - pairs[solid[:-1], 1] for pairs in (times, places))
+    apart = (seconds > 2 * CORE) | (letters < -AHEAD) | (letters > 3 * AHEAD + PACE * seconds)
+    kept = [np.zeros(0, FOUND)]
+    for passage in np.split(solid, np.flatnonzero(apart) + 1):
+        is_most = np.diff(places[passage]).sum() > max(len(book.letters) / 2, heard / 4)
+        if is_most or (gains[passage] - SOLID).clip(0).sum() >= STRONG:
+            kept += [parts[index] for index in passage]
+    return np.concatenate(kept)
