@@ -57,6 +57,12 @@ def check_before_work(
             "--layout offsets points into its sources, but a manifest holds no password or "
             f"signature; its readers need their own access to {one.source}"
         )
+    if (text := recipe.path("text")) and text.is_file() and "text" in request.options:
+        from smd_core.text import read_text
+
+        read_text(text)  # it serves every recording, so a fault in it is told once
+    if "aligner" in request.options and not text:
+        raise UsageError("--aligner hears the letters of a text; add --text")
     spans = recipe.path("spans")
     if spans and "spans" in request.options and not spans.is_dir() and len(recordings) > 1:
         raise UsageError(f"{spans} labels one recording; for several, give a folder")
@@ -88,7 +94,7 @@ def _check_condition(condition: str, recipe: Recipe) -> None:
     from smd_core.query.condition import check, columns_of, parse
 
     columns = {*OWN_COLUMNS, *RESERVED, *recipe.registry.all("measure")}
-    example: Row = {}
+    example: Row = {"text": "A text."} if recipe.options.text else {}
     for drawn in _label_files(recipe) if columns_of(condition) - columns else ():
         example |= {name: value for span in drawn for name, value in span.columns.items()}
         if columns_of(condition) <= {*columns, *example}:

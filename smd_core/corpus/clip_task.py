@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from smd_core.audio.blocks import Block
 from smd_core.audio.source import sound_digest
@@ -23,7 +24,7 @@ from smd_core.corpus.measures import Measures
 from smd_core.corpus.migrate import sources
 from smd_core.corpus.recipe import Recipe
 from smd_core.corpus.record import Cut, Record, drawn_as
-from smd_core.corpus.store import Store
+from smd_core.corpus.store import MISMATCHES, Store
 from smd_core.corpus.take_plan import Planner, span_at
 from smd_core.corpus.upkeep import Upkeep
 from smd_core.corpus.work import Work, work_for
@@ -32,7 +33,7 @@ from smd_core.labels import read_labels
 from smd_core.spans import Span
 
 # What a job counts: the clips that it deleted, by reason, and two other things.
-REPLACED, RELABELLED = "--replace was given", "a label file changed"
+REPLACED, RELABELLED, CORRECTED = "--replace was given", "a label file changed", "a text changed"
 SET_ASIDE, UNCHANGED = "set aside", "unchanged"
 
 
@@ -69,13 +70,19 @@ class ClipTask(Task):
         files = ClipFiles(job.outputs, registry)
         measures = Measures(self.recipe.options.plugins("measures"), registry)
         guides, work = (Guides(), Work()) if additions.removed_whole else self.work(job, record)
+        mismatches: dict[str, list[Any]] = {}
         if any(work):
             job.passes = 2
             was = record
-            record, cuts = self._cut(job, record, cuts, guides, work, files, measures)
+            record, cuts, mismatches = self._cut(job, record, cuts, guides, work, files, measures)
             _count(job, work, additions, (was, before), (record, [cut.clip for cut in cuts]))
         upkeep = Upkeep(job, store, registry, files, measures, partial(self._blocks, job))
         receipt = upkeep.receipt(record, cuts, before)
+        if guides.text and mismatches:
+            earlier = {} if work.recut else receipt.details.get(MISMATCHES, {})
+            receipt = replace(
+                receipt, details={**receipt.details, MISMATCHES: earlier | mismatches}
+            )
         job.tally[UNCHANGED] = not any(work) and not job.outputs.files and not job.seconds
         return receipt
 
@@ -118,7 +125,7 @@ class ClipTask(Task):
         work: Work,
         files: ClipFiles,
         measures: Measures,
-    ) -> tuple[Record, list[Cut]]:
+    ) -> tuple[Record, list[Cut], dict[str, list[Any]]]:
         earlier_ids = {times_of(cut.clip): cut.clip.id for cut in cuts}
         drawn = self._drawn(job, record, guides) if guides.labels else None
         if work.recut:
@@ -129,10 +136,19 @@ class ClipTask(Task):
             cuts = _still_drawn(cuts, drawn or ())
             record = replace(record, guide=guides.digest, guide_path=self.recipe.options.spans)
         labels = guides.labels and guides.labels.path
-        planner = Planner(job, self.recipe, labels, drawn, self.finder.turn_file(job))
-        cutter = Cutter(planner, record, files, measures, earlier_ids, self.threads)
-        takes, cuts = cutter.cut(work, cuts)
-        return replace(record, takes=takes, turns=record.turns or guides.turns), cuts
+        if text := guides.text:
+            record = replace(record, text=text.digest, text_path=text.relative)
+        elif record.text:
+            raise InputError(f"it was cut by {record.text_path}, which is gone; give --text")
+        turns = self.finder.turn_file(job)
+        planner = Planner(job, self.recipe, labels, drawn, turns, text and text.path, work.retext)
+        made = Cutter(planner, record, files, measures, earlier_ids, self.threads).cut(work, cuts)
+        if text and not made.has_text:
+            from smd_core.alignment.aligned import wrong_text
+
+            raise wrong_text(text.path)
+        record = replace(record, takes=made.takes, turns=record.turns or guides.turns)
+        return record, made.cuts, made.mismatches
 
     def _drawn(self, job: Job, record: Record, guides: Guides) -> list[Span]:
         """The spans of the recording's label file, unless that looks like a slip."""
@@ -183,5 +199,7 @@ def _count(
         {clip.id for clip in clips} - additions.removed_ids(clips) for _, clips in states
     )
     had, has = (additions.placed(clips, is_mono=record.is_mono) for record, clips in states)
-    job.tally[REPLACED if work.recut else RELABELLED] = len(before - after)
+    job.tally[REPLACED if work.recut else CORRECTED if work.retext else RELABELLED] = len(
+        before - after
+    )
     job.tally[SET_ASIDE] = len(had - has)

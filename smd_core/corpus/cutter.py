@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from smd_core.api import Reading
 from smd_core.audio.blocks import Block, Chapter, Floats
@@ -27,6 +27,15 @@ TOUCH = 0.1  # seconds that neighbouring clips may overlap, in addition to their
 Times = tuple[int, int | None, int, int]  # track, channel, and start and end in milliseconds
 
 
+class Result(NamedTuple):
+    """`mismatches` are by take id, and `has_text` says whether any of the text was heard."""
+
+    takes: tuple[Take, ...]
+    cuts: list[Cut]
+    mismatches: dict[str, list[Any]]
+    has_text: bool
+
+
 @dataclass(frozen=True)
 class Cutter:
     """`earlier_ids` are those of the recording's earlier clips, which the same times keep."""
@@ -38,8 +47,10 @@ class Cutter:
     earlier_ids: Mapping[Times, str]
     threads: int
 
-    def cut(self, work: Work, cuts: Sequence[Cut]) -> tuple[tuple[Take, ...], list[Cut]]:
-        """The recording's takes and clips after `work`. It has `cuts` now."""
+    def cut(self, work: Work, cuts: Sequence[Cut]) -> Result:
+        """The recording after `work`. It has `cuts` now."""
+        mismatches: dict[str, list[Any]] = {}
+        has_text = False
         job, recipe, cuts = self.planner.job, self.planner.recipe, list(cuts)
         takes = {(take.track, take.channel): take for take in self.record.takes}
         for picked in dict.fromkeys([*(take.picked for take, _ in work.takes), *work.tracks]):
@@ -50,17 +61,27 @@ class Cutter:
                     channels = channels_for(recipe.options, count, ())
                     wanted = [(Take(picked, track, channel, count), None) for channel in channels]
                 for take, labels in wanted:
-                    present = [cut.clip for cut in cuts if take.has(cut.clip)]
+                    present = [_as_span(cut) for cut in cuts if take.has(cut.clip)]
                     planned = self._plan(recording, take, labels, present)
+                    gone = set(present) - set(planned.kept)
+                    cuts = [
+                        cut for cut in cuts if not (take.has(cut.clip) and _as_span(cut) in gone)
+                    ]
                     cuts += self._clips(recording, take, planned)
                     takes[take.track, take.channel] = _with_dropped(take, planned, labels)
-        return tuple(sorted(takes.values(), key=lambda t: (t.track, t.channel or 0))), cuts
+                    has_text |= planned.has_text
+                    take_id = ids.take_id(self.record.name, take.picked, take.channel)
+                    mismatches[take_id] = [row._asdict() for row in planned.mismatches]
+        in_order = sorted(takes.values(), key=lambda take: (take.track, take.channel or 0))
+        return Result(tuple(in_order), cuts, mismatches, has_text)
 
     def _plan(
-        self, recording: Replay, take: Take, labels: set[str] | None, present: Sequence[Clip]
+        self, recording: Replay, take: Take, labels: set[str] | None, present: Sequence[Span]
     ) -> TakePlan:
         """The spans of a take that are in none of its `present` clips."""
         options = self.planner.recipe.options
+        if self.planner.text and labels:  # the report of mismatches covers all its labels
+            labels = None
         if labels or options.labels:  # a recording keeps the labels that it has
             wanted = labels or {*(options.labels or ()), *self.record.totals}
             options = replace(options, labels=tuple(wanted))
@@ -68,8 +89,8 @@ class Cutter:
             options = replace(options, spans=None)
         with recording.first(take.channel, options.mono) as (audio, channel):
             reading = Reading(channel=channel, jobs=self.threads, listener=self.planner.job)
-            planned = self.planner.plan(audio, take.channel, options, reading)
-        taken = Timeline(tuple(sorted(Span(clip.start, clip.end, clip.label) for clip in present)))
+            planned = self.planner.plan(audio, take.channel, options, reading, present)
+        taken = Timeline(tuple(sorted(planned.kept)))
         new = [span for span in planned.spans if not _overlaps(taken, span, options.pad + TOUCH)]
         return replace(planned, spans=new)
 
@@ -177,6 +198,10 @@ def source_columns(record: Record, track: int, delay: float) -> dict[str, Any]:
 
 def times_of(clip: Clip) -> Times:
     return clip.track or 0, clip.channel, round(clip.start * 1000), round(clip.end * 1000)
+
+
+def _as_span(cut: Cut) -> Span:
+    return Span(cut.clip.start, cut.clip.end, cut.clip.label, columns=cut.given)
 
 
 def _known(row: Mapping[str, Any]) -> dict[str, Any]:

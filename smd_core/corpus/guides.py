@@ -1,5 +1,7 @@
-"""The files that guide a recording's cuts: its label file and its speakers' turns."""
+"""The files that guide a recording's cuts: its label file or text, and its speakers' turns."""
 
+import os
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,27 +15,62 @@ from smd_core.errors import InputError
 from smd_core.files import digest_of
 
 
+class Text(NamedTuple):
+    """`relative` is the path from the corpus."""
+
+    path: Path
+    relative: str
+    digest: str
+
+
 class Guides(NamedTuple):
     """`digest` is that of the label file, and `turns` that of the RTTM file if it is there."""
 
     labels: LabelFile | None = None
     digest: str | None = None
     turns: str | None = None
+    text: Text | None = None
 
 
 class GuideFinder:
-    """Finds the guides under a recipe. `gives_spans` says that this call has --spans."""
+    """Finds the guides under a recipe. `given` names the options of this call."""
 
-    def __init__(self, recipe: Recipe, *, replacing: bool, gives_spans: bool) -> None:
-        self._recipe, self._replacing, self._gives_spans = recipe, replacing, gives_spans
-        self._digests: dict[Path, str] = {}  # one RTTM file may hold the turns of all
+    def __init__(self, recipe: Recipe, *, replacing: bool, given: Collection[str]) -> None:
+        self._recipe, self._replacing, self._given = recipe, replacing, set(given)
+        self._digests: dict[Path, str] = {}  # one book or RTTM file may serve all recordings
 
     def find(self, job: Job, record: Record) -> Guides:
         labels, turns = self.label_file(job, record), None
         with suppress(InputError, OSError):  # a finished recording does not need its RTTM file
             if file := self.turn_file(job):
-                turns = self._digests[file] = self._digests.get(file) or digest_of(file)
-        return Guides(labels, labels and digest_of(labels.path), turns)
+                turns = self._digest(file)
+        return Guides(labels, labels and digest_of(labels.path), turns, self.text(job, record))
+
+    def text(self, job: Job, record: Record) -> Text | None:
+        """The text to cut the recording by. Unless this call gives one, it keeps its own.
+
+        A finished recording does not need its text, so there is none if that has gone.
+        """
+        texts, is_cut = self._recipe.path("text"), bool(record.takes) and not self._replacing
+        if not texts or (is_cut and not record.text):
+            return None
+        folder, own = self._recipe.folder, record.text_path
+        if own and "text" not in self._given:
+            path = Path(os.path.normpath(folder / own))
+            if is_cut and not path.is_file():
+                return None
+        else:
+            from smd_core.text import find_text
+
+            path = find_text(texts, job.input.below, self._recipe.registry)
+        if not path.is_file():
+            raise InputError(f"this corpus is cut by texts, and {path} is gone; give --text")
+        return Text(path, Path(os.path.relpath(path, folder)).as_posix(), self._digest(path))
+
+    def _digest(self, file: Path) -> str:
+        if file not in self._digests:
+            self._digests[file] = digest_of(file)
+        return self._digests[file]
 
     def label_file(self, job: Job, record: Record) -> LabelFile | None:
         """The label file to cut the recording by, or None to use the pipeline.
@@ -45,7 +82,7 @@ class GuideFinder:
             return None
         if spans.is_dir():
             return self._in_folder(job, record)
-        if self._gives_spans:
+        if "spans" in self._given:
             return LabelFile(spans)
         if record.guide_path and (own := self._recipe.folder / record.guide_path).is_file():
             return LabelFile(own.resolve())

@@ -21,7 +21,7 @@ from smd_core.files import digest_of, inside, short_hash
 from smd_core.formats import ManifestFormat, all_formats
 from smd_core.registry import Registry
 
-SET_ASIDE = "set_aside.jsonl"
+SET_ASIDE, MISMATCHES = "set_aside.jsonl", "mismatches.jsonl"
 _COPIED_AT_ONCE = 1 << 20  # bytes
 
 Files = Iterable[tuple[str, Iterable[str]]]  # each file's path and lines
@@ -39,7 +39,7 @@ class _Manifest(NamedTuple):
 
 
 class Manifests:
-    """manifest.jsonl, set_aside.jsonl, those of `kinds` and those that earlier runs wrote."""
+    """The corpus's own lists, the manifests of `kinds`, and those that earlier runs wrote."""
 
     def __init__(self, listing: Listing, kinds: Iterable[str], registry: Registry) -> None:
         self._listing, self._folder = listing, listing.folder
@@ -47,6 +47,7 @@ class Manifests:
         self._formats = all_formats(ManifestFormat, registry)
         earlier = (entry.name for entry in self._ledger.entries())
         own = [MANIFEST, *[SET_ASIDE] * bool(listing.outlines or listing.tables)]
+        own += [MISMATCHES] * any(record.text for record in listing.records.values())
         self.names = list(dict.fromkeys([*own, *kinds, *earlier]))
 
     def stale(self) -> list[str]:
@@ -80,6 +81,10 @@ class Manifests:
             added = {one.recording: one.revision for one in listing.outlines.values()}
             parts = {part: added[part] + versions.get(part, "") for part in sorted(added)}
             return _Manifest(parts | ({"": ""} if listing.tables else {}), self._set_aside)
+        if name == MISMATCHES:
+            cut_by = {part: one for part, one in listing.records.items() if one.text}
+            parts = {p: short_hash(repr((r.text, r.source, r.takes))) for p, r in cut_by.items()}
+            return _Manifest(parts, self._mismatches)
         if not (format := self._formats.get(name)):
             return None
 
@@ -107,6 +112,10 @@ class Manifests:
         rows = self._listing.set_aside(recording) if recording else ()
         lines = [json.dumps(row) + "\n" for row in rows]
         return [(SET_ASIDE, lines)] if lines else []
+
+    def _mismatches(self, recording: str) -> Files:
+        rows = self._listing.store.mismatches(self._listing.records[recording])
+        return [(MISMATCHES, (json.dumps(row, ensure_ascii=False) + "\n" for row in rows))]
 
     def _is_current(self, name: str) -> bool:
         receipt, manifest = _receipt(self._ledger, name), self._manifest(name)

@@ -70,6 +70,7 @@ class Record(Entry):
     guide, turns: the digests of the label file and the RTTM file that it was cut by.
     guide_path: the value of --spans at that time.
     guide_delay: seconds to add to the label file's times.
+    text, text_path: the digest of the text that it was cut by, and that file from the corpus.
     overwritten: its path now holds another recording.
     measured: for each measure, a stamp of what it last ran with.
     made_by: for each column that a model made, the model's name.
@@ -82,6 +83,8 @@ class Record(Entry):
     guide_path: str | None = None
     guide_delay: float = 0.0
     turns: str | None = None
+    text: str | None = None
+    text_path: str | None = None
     overwritten: bool = False
     measured: Mapping[str, str] = field(default_factory=dict)
     made_by: Mapping[str, str] = field(default_factory=dict)

@@ -12,7 +12,14 @@ from smd_core.batch.runner import Batch, Input
 from smd_core.clips.paths import JOURNAL, MANIFEST, RECIPE
 from smd_core.corpus import places
 from smd_core.corpus.checks import check_before_work, check_options
-from smd_core.corpus.clip_task import RELABELLED, REPLACED, SET_ASIDE, UNCHANGED, ClipTask
+from smd_core.corpus.clip_task import (
+    CORRECTED,
+    RELABELLED,
+    REPLACED,
+    SET_ASIDE,
+    UNCHANGED,
+    ClipTask,
+)
 from smd_core.corpus.columns import take_in_edits
 from smd_core.corpus.corpus import Corpus
 from smd_core.corpus.guides import GuideFinder
@@ -117,7 +124,7 @@ def _plan(
     batch: Batch,
 ) -> _Plan:
     replacing, given = request.replacing, request.options
-    finder = GuideFinder(recipe, replacing=replacing, gives_spans="spans" in given)
+    finder = GuideFinder(recipe, replacing=replacing, given=given)
     task = ClipTask(
         ledger=store.ledger,
         recipe=recipe,
@@ -192,7 +199,9 @@ def _follow(
         sorted(records, key=lambda record: (record.source, record.name)),
         skipped=len(seen) - len(changed),
         copies=sum(map(len, seen.values())) - len(seen),
-        removed={why: tally[why] for why in (REPLACED, RELABELLED, OVERWRITTEN) if tally[why]},
+        removed={
+            why: tally[why] for why in (REPLACED, RELABELLED, CORRECTED, OVERWRITTEN) if tally[why]
+        },
         set_aside=tally[SET_ASIDE],
     )
 

@@ -4,7 +4,7 @@ import json
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,11 +14,12 @@ from smd_core.batch.record_file import DamagedRecordError
 from smd_core.clips import ids
 from smd_core.clips.stored_audio import DamagedClipError, locate
 from smd_core.corpus.additions import Additions
-from smd_core.corpus.record import Cut, Record
+from smd_core.corpus.record import Cut, Record, Row
 from smd_core.errors import warn
 from smd_core.files import inside, short_hash
 
 REMOVED = "removed"
+MISMATCHES = "mismatches"  # in a record's details: for each take, where it and its text differ
 # A run checks that every clip's file exists, and the sizes of the newest this many. Those are the
 # ones that a power cut can have emptied, and all sizes would take a second for each 300,000 clips.
 SIZES_CHECKED = 20_000
@@ -70,6 +71,13 @@ class Store:
         """A recording's clips, removed ones too. There are none if another run has deleted it."""
         return loaded[1] if (loaded := self.load(record.key)) else []
 
+    def mismatches(self, record: Record) -> Iterator[Row]:
+        """Where a recording and the text that it was cut by differ."""
+        receipt = self.ledger.read(record.key)
+        for take, rows in receipt.details.get(MISMATCHES, {}).items() if receipt else ():
+            for row in rows:
+                yield {"source": record.source, "recording": take, **row}
+
     def receipt(
         self,
         record: Record,
@@ -101,7 +109,7 @@ class Store:
             checksum, total = files.get(group, (0, 0))
             files[group] = checksum + zlib.crc32(name.encode()), total + size
 
-        details = {"clips": [cut.stored() for cut in cuts]}
+        details: Row = {"clips": [cut.stored() for cut in cuts]}
         named = (part for cut in cuts for part in (cut.row(), cut.given))
         own = cuts[0].clip.row().keys() - cuts[0].clip.columns.keys() if cuts else set()
         record = replace(
@@ -116,6 +124,8 @@ class Store:
         )
         if digests is None:
             digests = stored.outputs if (stored := self.ledger.read(record.key)) else {}
+            if stored and record.text:
+                details[MISMATCHES] = stored.details.get(MISMATCHES, {})
         return Receipt(record, details, {path: digests[path] for path in sizes if path in digests})
 
     def update(self, record: Record, staging: Path, **changes: object) -> Record:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from smd_core.api import Reading, taped
 from smd_core.audio.blocks import Audio
@@ -18,6 +19,9 @@ from smd_core.pipeline.clip_options import ClipOptions
 from smd_core.spans import Span
 from smd_core.timeline import Timeline
 
+if TYPE_CHECKING:
+    from smd_core.alignment.mismatches import Mismatch
+
 ONE_VOICE = 0.9  # the share of a whole span that makes it one speaker's
 SHORTFALL = 0.05  # seconds that a clip may lack at an end of its span and still have all its words
 
@@ -26,12 +30,19 @@ Voices = Sequence[tuple[Span, str | None]]
 
 @dataclass(frozen=True)
 class TakePlan:
-    """`voices` pairs each stretch with its speaker, and `dropped` has the seconds left out."""
+    """`voices` pairs each stretch with its speaker, and `dropped` has the seconds left out.
+
+    With a text, `kept` are the take's earlier clips that stay, and `mismatches` says where the two
+    differ. `has_text` is false if none of it was heard.
+    """
 
     timeline: Timeline
     spans: Sequence[Span]
     voices: Voices
     dropped: Dropped
+    kept: Sequence[Span] = ()
+    mismatches: Sequence["Mismatch"] = ()
+    has_text: bool = False
 
     def speaker_at(self, time: float) -> str | None:
         index = bisect_right(self.voices, time, key=lambda voice: voice[0].start)
@@ -47,22 +58,63 @@ class Planner:
     labels: Path | None
     drawn: Sequence[Span] | None
     turn_file: Path | None
+    text: Path | None = None
+    is_corrected: bool = False
 
     def plan(
-        self, audio: Audio, channel: int | None, options: ClipOptions, reading: Reading
+        self,
+        audio: Audio,
+        channel: int | None,
+        options: ClipOptions,
+        reading: Reading,
+        present: Sequence[Span],
     ) -> TakePlan:
-        """`channel` is the take's, and `reading` says whether it is still to be picked."""
+        """`channel` is the take's, and `reading` says whether it is still to be picked.
+
+        `present` are the clips that the take has.
+        """
         model, scratch = self.recipe.model, self.job.outputs.staging
         with taped(audio, model, spans=self.drawn, scratch=scratch, **reading) as (timeline, tape):
             self._note_overrun(timeline, self.drawn or (), self.labels)
-            voices: Voices = [(span, None) for span in timeline]
-            lost: Dropped = defaultdict(float)
-            if options.speakers:
-                voices = _by_voice(timeline, self._turns(channel, timeline, tape), options, lost)
+            if self.text:
+                return self._by_text(self.text, timeline, tape, channel, options, present)
+            voices, lost = self._voices(channel, timeline, tape, options)
             spans, dropped = plan(timeline, options, tape, [span for span, _ in voices])
-        for (label, reason), seconds in lost.items():
-            dropped[label, reason if options.wants(label) else NOT_ASKED] += seconds
-        return TakePlan(timeline, _with_whole_texts(spans, timeline, dropped), voices, dropped)
+        spans = _with_whole_texts(spans, timeline, dropped)
+        return TakePlan(timeline, spans, voices, _with_lost(dropped, lost, options), present)
+
+    def _by_text(
+        self,
+        path: Path,
+        timeline: Timeline,
+        tape: Tape,
+        channel: int | None,
+        options: ClipOptions,
+        present: Sequence[Span],
+    ) -> TakePlan:
+        from smd_core.alignment.aligned import find_book, open_book
+        from smd_core.alignment.cut import with_speech
+        from smd_core.alignment.hearing import Ear
+        from smd_core.corpus.text_plan import plan_by_text
+
+        (aligner,) = options.plugins("aligner")
+        ear = Ear(aligner, self.recipe.registry)
+        aligned = find_book(open_book(path, ear), ear, tape, timeline)
+        timeline = with_speech(timeline, aligned)
+        voices, lost = self._voices(channel, timeline, tape, options)
+        clips, kept, dropped, mismatches = plan_by_text(
+            aligned, timeline, voices, options, present, is_corrected=self.is_corrected
+        )
+        spans, dropped = [span for span, _ in clips], _with_lost(dropped, lost, options)
+        return TakePlan(timeline, spans, clips, dropped, kept, mismatches, len(aligned.found) > 0)
+
+    def _voices(
+        self, channel: int | None, timeline: Timeline, tape: Tape, options: ClipOptions
+    ) -> tuple[Voices, Dropped]:
+        lost: Dropped = defaultdict(float)
+        if not options.speakers:
+            return [(span, None) for span in timeline], lost
+        return _by_voice(timeline, self._turns(channel, timeline, tape), options, lost), lost
 
     def _turns(self, channel: int | None, timeline: Timeline, tape: Tape) -> list[Span]:
         from smd_core.speakers import by_speaker, find_turns, read_turns
@@ -85,6 +137,12 @@ class Planner:
     def _note_overrun(self, timeline: Timeline, spans: Sequence[Span], file: Path | None) -> None:
         if warning := overrun_warning(timeline, spans, self.job.input.path, file):
             self.job.note(warning)
+
+
+def _with_lost(dropped: Dropped, lost: Dropped, options: ClipOptions) -> Dropped:
+    for (label, reason), seconds in lost.items():
+        dropped[label, reason if options.wants(label) else NOT_ASKED] += seconds
+    return dropped
 
 
 def _by_voice(timeline: Timeline, turns: list[Span], options: ClipOptions, lost: Dropped) -> Voices:

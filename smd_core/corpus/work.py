@@ -19,12 +19,14 @@ class Work(NamedTuple):
 
     recut: forget the recording's clips first.
     relabel: its label file has changed, so drop the clips whose span is gone.
+    retext: its text has changed, so drop the clips whose words differ.
     tracks: the tracks to cut for the first time, as the user picked them.
     takes: the takes to cut, each with the only labels to cut, or None for all.
     """
 
     recut: bool = False
     relabel: bool = False
+    retext: bool = False
     tracks: Sequence[int | None] = ()
     takes: Sequence[tuple[Take, set[str] | None]] = ()
 
@@ -43,14 +45,15 @@ def work_for(
         return Work(recut=True, relabel=bool(guides.labels), tracks=tracks)
 
     relabel = bool(guides.labels) and guides.digest != record.guide
-    wanted = [(take, None if relabel else _passed_over(take, options)) for take in takes]
+    retext = bool(takes and guides.text and guides.text.digest != record.text)
+    wanted = [(take, None if relabel or retext else _passed_over(take, options)) for take in takes]
     again = [(take, labels) for take, labels in wanted if labels is None or labels]
     for picked in tracks:
         if done := [take for take in takes if take.picked == picked]:
             channels = channels_for(options, done[0].channels, [take.channel for take in done])
             again += [(done[0]._replace(channel=one, dropped=()), None) for one in channels]
     new = [picked for picked in tracks if all(take.picked != picked for take in takes)]
-    return Work(relabel=relabel, tracks=new, takes=again)
+    return Work(relabel=relabel, retext=retext, tracks=new, takes=again)
 
 
 def needs_upkeep(record: Record, outline: Outline, measures: Mapping[str, str]) -> bool:

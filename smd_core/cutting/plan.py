@@ -155,7 +155,7 @@ def _clips(
     middles = [(one.end + other.start) // 2 for one, other in pairwise(parts)]
     for part, room in zip(parts, pairwise([piece.claim[0], *middles, piece.claim[1]]), strict=True):
         gap = "long pause" if part.start in after_long_pause else "trimmed"
-        confidence = _confidence(timeline, piece.span, part)
+        confidence = confidence_of(timeline, piece.span, part.start / 1000, part.end / 1000)
         if part.fits and confidence >= options.min_confidence:
             start, end = _padded(part, room, options)
             drop(start, gap)
@@ -203,9 +203,9 @@ def _padded(part: Part, room: Interval, options: ClipOptions) -> Interval:
     return part.start - lead, part.end + spare - lead
 
 
-def _confidence(timeline: Timeline, span: Span, part: Part) -> float:
-    """The label's mean probability in the part, or else the span's confidence."""
+def confidence_of(timeline: Timeline, span: Span, start: float, end: float) -> float:
+    """The label's mean probability between two times, or else the span's confidence."""
     known = timeline.probabilities
     if known is None or span.label == SILENCE or span.label not in known.labels:
         return span.confidence
-    return round(float(known.of(span.label, part.start / 1000, part.end / 1000).mean()), 4)
+    return round(float(known.of(span.label, start, end).mean()), 4)

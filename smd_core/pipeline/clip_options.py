@@ -115,6 +115,14 @@ class ClipOptions:
         "Keep a drawn span whole if it fits, whatever its pauses and speakers. Spans turn this on, "
         "unless you also give a maximum pause or speakers.",
     ] = _option(False, "--whole-spans/--no-whole-spans")
+    text: Annotated[
+        str | None,
+        "Cut whole sentences by a book, a transcript or subtitles: one file for all recordings, or "
+        "a folder of files named after them.",
+    ] = _option(None, "--text PATH", is_path=True)
+    aligner: Annotated[Choice, "What hears the letters of a text."] = _option(
+        "auto", "--aligner NAME", plugin="aligner"
+    )
     speakers: Annotated[
         Choice | None, "Keep one speaker in each clip, by a diarizer such as auto or by RTTM files."
     ] = _option(None, "--speakers NAME|PATH", plugin="diarizer", is_path=True)
@@ -165,6 +173,8 @@ class ClipOptions:
                 f"the maximum duration, {self.max_duration:g} s, must be at least the minimum, "
                 f"{self.min_duration:g} s"
             )
+        if self.text and self.spans:
+            raise UsageError("--text finds the times that --spans would give; use one of them")
 
     def wants(self, label: str) -> bool:
         return label in self.labels if self.labels else label != SILENCE
