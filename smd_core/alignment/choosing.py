@@ -25,6 +25,7 @@ RISK = 20.0  # a clip that is surely wrong
 # Chances of a wrong edge, beyond those that the search knows of.
 UNPAUSED, LOOSE_END = 0.05, 0.3  # without a pause; and more where other speech or text adjoins
 PAUSE = 0.15  # the seconds of pause that divide those by e
+ASIDE = 1.2  # seconds of sound that may be a sentence by themselves
 STRAY, STRAY_SECONDS = 0.1, (0.2, 0.5)  # with so much sound beside it that belongs to no word
 
 
@@ -47,10 +48,20 @@ class Part(NamedTuple):
 
 
 def choose(
-    book: Book, run: Found, quiet: Quiet, limits: Limits, room: tuple[float, float]
+    book: Book,
+    run: Found,
+    quiet: Quiet,
+    limits: Limits,
+    room: tuple[float, float],
+    beside: tuple[float, float],
 ) -> list[Part]:
-    """The clips of one run that keep the most speech, less their costs. They lie within `room`."""
+    """The clips of one run that keep the most speech, less their costs. They lie within `room`.
+
+    `beside` says when the words before the run end, and when those after it start.
+    """
     opening, closing = ([_within(edge, room) for edge in side] for side in edges(run, quiet))
+    opening[0] = _outer(opening[0], run["start"][0], beside[0], quiet)
+    closing[-1] = _outer(closing[-1], run["end"][-1], beside[1], quiet)
     words = np.append(run["word"], run["word"][-1] + 1)
     kinds, letters = book.breaks[words].tolist(), book.bounds[words].tolist()
     opening_costs = list(map(_cost, opening, kinds, run["start_sure"]))
@@ -96,6 +107,14 @@ def choose(
 def _within(edge: Edge, room: tuple[float, float]) -> Edge:
     time, limit = (min(max(seconds, room[0]), room[1]) for seconds in edge[:2])
     return Edge(time, limit, edge.pause if abs(time - edge.time) <= OVERHANG else -1, edge.stray)
+
+
+def _outer(edge: Edge, letter: float, neighbour: float, quiet: Quiet) -> Edge:
+    """A little sound beside a run may well be its own. More is another sentence."""
+    times = np.array([letter, edge.time, neighbour])
+    near = quiet.around(times.min(), times.max())
+    own, between = abs(near.sound_until(times[1:]) - near.sound_until(times[:1]))
+    return edge._replace(stray=between if between < ASIDE else own)
 
 
 def _cost(edge: Edge, kind: int, sure: float) -> float:

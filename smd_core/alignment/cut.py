@@ -58,10 +58,13 @@ def cut(aligned: Aligned, stretches: Sequence[Span], limits: Limits) -> list[Spa
     book, found, quiet = aligned
     middles = (found["start"] + found["end"]) / 2
     clips: list[Span] = []
+    ends, starts = np.r_[0, found["end"]], np.r_[found["start"], quiet.ends[-1]]
     for stretch in stretches:
-        for run in runs(found[slice(*middles.searchsorted([stretch.start, stretch.end]))]):
+        at, last = middles.searchsorted([stretch.start, stretch.end])
+        for run in runs(found[at:last]):
             room = max(stretch.start, clips[-1].end if clips else 0), stretch.end
-            for first, stop, start, end in choose(book, run, quiet, limits, room):
+            beside, at = (ends[at], starts[at + len(run)]), at + len(run)
+            for first, stop, start, end in choose(book, run, quiet, limits, room, beside):
                 text = book.text(run["word"][first], run["word"][stop - 1] + 1)
                 columns = {**stretch.columns, "text": text}
                 clips.append(replace(stretch, start=start, end=end, columns=columns))

@@ -12,11 +12,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from smd_core.alignment.accent import Accent
-from smd_core.alignment.book import Book
+from smd_core.alignment.book import WORD, Book
 from smd_core.alignment.hearing import Chances
 from smd_core.alignment.lattice import Doubles, Numbers
 from smd_core.alignment.quiet import Quiet
-from smd_core.alignment.spelling import ANY, Codes
+from smd_core.alignment.spelling import ANY
 from smd_core.alignment.window import FOUND, Found, Window, runs
 
 CORE, OVERLAP = 32.0, 7.0  # the seconds that a window decides, and those it hears to each side
@@ -28,6 +28,7 @@ OFFERS = 4  # the places that those give
 # Gains. A run under WEAK is chance, one over SOLID shows where the reader is, and STRONG is proof.
 WEAK, SOLID, STRONG = 5.0, 15.0, 30.0
 TRUSTS, TRIED = (0.38, 0.31, 0.24, 0.17, 0.1, 0.0), 3  # and the windows that each is tried on
+LOOSE, TIGHTEST = 0.15, 0.25  # the share of clauses at which a loose text is left; a least ratio
 LESSONS = (600, 1200, 4000)  # the letters that an accent is learnt from, in each round
 
 
@@ -43,9 +44,11 @@ def search(book: Book, chances: Chances, quiet: Quiet, step: float) -> Found:
     """The words of `book` that are spoken, in the order of their times."""
     sweep = Sweep(book, chances, quiet, step, Accent.plain(chances).suited(book.letters)).wary()
     for letters in LESSONS:
-        if not (examples := list(sweep.examples(letters))):
+        if not (lesson := sweep.first_runs(letters)):
             break
-        sweep = replace(sweep, accent=sweep.accent.learnt(examples)).wary()
+        sweep = sweep.taught(lesson).wary()
+    else:
+        sweep = replace(sweep, looseness=_looseness(book, lesson))
     attempts = list(sweep.forward())
     for index in reversed(range(len(attempts) - 1)):
         attempts[index] = sweep.back(index, *attempts[index : index + 2])
@@ -69,6 +72,7 @@ class Sweep:
     step: float
     accent: Accent
     trust: float = 0
+    looseness: float = 1
 
     def wary(self) -> Self:
         """With the most trust at which the book's words in a wrong order would not be believed.
@@ -83,15 +87,24 @@ class Sweep:
                 break
         return sweep
 
-    def examples(self, letters: int) -> Iterator[tuple[Chances, Codes]]:
-        """The first stretches that are found, with their codes: about so many `letters`."""
+    def first_runs(self, letters: int) -> list[Found]:
+        """The first solid runs that are found, of about so many `letters`. They may overlap."""
+        found: list[Found] = []
         for attempt in self.forward():
             for run in solid_runs(attempt.found):
-                if ANY not in (codes := self.book.spelt(run["word"])[0]):
-                    letters -= len(codes)
-                    yield self._heard(run["start"][0] - 0.06, run["end"][-1] + 0.06), codes
+                found.append(run)
+                letters -= len(self.book.spelt(run["word"])[0])
             if letters <= 0:
-                return
+                break
+        return found
+
+    def taught(self, lesson: list[Found]) -> Self:
+        examples = (
+            (self._heard(run["start"][0] - 0.06, run["end"][-1] + 0.06), codes)
+            for run in lesson
+            if ANY not in (codes := self.book.spelt(run["word"])[0])
+        )
+        return replace(self, accent=self.accent.learnt(examples))
 
     def forward(self) -> Iterator[Attempt]:
         place = 0
@@ -165,8 +178,22 @@ class Sweep:
         start = max(0, index * CORE - OVERLAP)
         chances = self._heard(start, (index + 1) * CORE + OVERLAP)
         return Window(
-            chances, round(start / self.step), self.step, self.quiet, self.accent, self.trust
+            chances,
+            round(start / self.step),
+            self.step,
+            self.quiet,
+            self.accent,
+            self.trust,
+            self.looseness,
         )
+
+
+def _looseness(book: Book, lesson: list[Found]) -> float:
+    """Less than 1 for a reader who seldom leaves the text, and so is less likely to anywhere."""
+    found = np.concatenate(lesson)
+    words, joined = np.unique(found["word"]), found["word"][found["follows"] > 0.5]
+    rate = (len(np.setdiff1d(words, joined)) + 1) / (np.sum(book.breaks[words] != WORD) + 1)
+    return float(np.clip(rate / LOOSE, TIGHTEST, 1))
 
 
 def _joined(earlier: Numbers, later: Numbers) -> Numbers:

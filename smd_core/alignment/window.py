@@ -33,10 +33,17 @@ class Window:
     """Some frames, ready to be aligned with any words."""
 
     def __init__(
-        self, chances: Chances, first: int, step: float, quiet: Quiet, accent: Accent, trust: float
+        self,
+        chances: Chances,
+        first: int,
+        step: float,
+        quiet: Quiet,
+        accent: Accent,
+        trust: float,
+        looseness: float,
     ) -> None:
-        """`trust` is what each heard letter gains by being in the text."""
-        self.accent, self.step = accent, step
+        """`trust` is what a heard letter gains by being in the text; `looseness` scales TOLLS."""
+        self.accent, self.step, self.tolls = accent, step, looseness * np.array(TOLLS)
         self.times = (first + np.arange(len(chances))) * step
         lasted, length = quiet.at(self.times)
         self.sound = np.cumsum(length == 0) * step  # a clock that stands still in pauses
@@ -64,7 +71,7 @@ class Window:
         roles = np.full(len(codes) + 1, 2)
         roles[bounds] = kinds == WORD
         sorts = self.accent.sorts(codes) + roles * (self.entry.shape[1] // 3)
-        return Lattice(self.entry, self.stay, sorts, bounds, np.take(TOLLS, kinds), self.openings)
+        return Lattice(self.entry, self.stay, sorts, bounds, self.tolls[kinds], self.openings)
 
     def score(self, book: Book, words: Numbers) -> float:
         return score(self._lattice(book, words))

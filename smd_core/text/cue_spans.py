@@ -22,7 +22,7 @@ def read_subtitles(path: Path) -> list[Span]:
     are labels again: WebVTT's by their cues' names, the others if every cue is a [label]. The spans
     may overlap, which `read_labels` resolves.
     """
-    cues = read_cues(path)
+    cues = sorted(read_cues(path), key=lambda cue: cue.start)
     labels = [Span(c.start, c.end, "\n".join(c.lines)) for c in cues if _is_label(c)]
     bracketed = [(cue, _BRACKETED.fullmatch(" ".join(cue.lines))) for cue in cues]
     if not labels and all(found for _, found in bracketed):

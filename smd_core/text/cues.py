@@ -35,13 +35,13 @@ class Cue(NamedTuple):
 
 
 def read_cues(path: Path) -> list[Cue]:
-    """A file's cues that show something, in order of time.
+    """A file's cues that show something, in its own order, which rough times may not keep.
 
     An LRC line lasts until the next, so the last has no length unless an empty line ends it.
     """
     text = decode(read_bytes(path), path)
     parse = _lyrics if path.suffix.lower() == ".lrc" else _blocks
-    cues = sorted(parse(text, path), key=lambda cue: cue.start)
+    cues = list(parse(text, path))
     if not cues and text.strip() and not text.startswith("WEBVTT"):
         example = "[00:01.50]" if parse is _lyrics else "00:00:01,500 --> 00:00:04,000"
         raise InputError(f"{path}: found no times such as {example}; if it has none, name it .txt")

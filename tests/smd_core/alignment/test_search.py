@@ -194,3 +194,13 @@ def test_a_faulty_aligner_is_named(hear, problem, book, monkeypatch):
     monkeypatch.setattr(tone_speech, "smd_aligners", smd.hookimpl(lambda: {"tones": faulty}))
     with pytest.raises(smd.PluginError, match=f"aligner 'tones'.*{problem}"):
         align(reading, book(["Call me Ishmael."]))
+
+
+def test_the_times_of_subtitles_may_be_late_and_out_of_order(book):
+    texts = sentences(12, 20)
+    reading, random = Reading().say(*texts), np.random.default_rng(0)
+    starts = [start + 2 + random.uniform(0, 5) for _, start, _ in reading.said]
+    assert starts != sorted(starts)
+    stamps = [f"00:{start // 60:02.0f}:{int(start % 60):02}" for start in starts]
+    cues = [f"1\n{at},000 --> {at},900\n{text}" for at, text in zip(stamps, texts, strict=True)]
+    assert_times(align(reading, book(cues, "talk.srt")), reading.said)
