@@ -92,7 +92,7 @@ def opus(path: Path, sample_rate: int, channels: int, bits: int | None) -> Writi
 def preview(path: Path, sample_rate: int, channels: int, bits: int | None) -> Writing:
     """Small Opus that is quick to make, for listening in a browser."""
     options = {
-        "b": str(min(sample_rate * 3 // 2, 64_000) * channels),
+        "b": str(min(max(24_000, sample_rate * 3 // 2), 64_000) * channels),
         "compression_level": "0",
         "application": "lowdelay",
         "frame_duration": "60",
