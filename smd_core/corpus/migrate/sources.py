@@ -33,7 +33,8 @@ from smd_core.pipeline.clip_options import ClipOptions
 from smd_core.spans import Span
 
 LEVEL_SLACK = 0.02  # dB
-MOST_DIFFERENT = 0.5  # of a clip's energy; a lossy codec changes less, and other audio has twice it
+# The share of its energy by which a stored clip may differ. Other audio differs by twice all of it.
+LOSSLESS_ERROR, LOSSY_ERROR = 0.02, 0.5
 QUIET = 1e-9  # the power of rounding to 16 bits, and more
 TIME_SLACK = 0.02  # seconds
 LENGTH_SLACK = 1.0  # seconds by which a recording may outlast what its record accounts for
@@ -159,7 +160,8 @@ def _is_its_audio(samples: Floats, clip: Clip) -> bool:
         if clip.file:
             stored = clip.samples()[: len(samples)]
             difference = energy_of(stored - samples[: len(stored)])
-            return difference <= MOST_DIFFERENT * energy_of(samples) + QUIET * samples.size
+            share = LOSSLESS_ERROR if clip.bits else LOSSY_ERROR
+            return difference <= share * energy_of(samples) + QUIET * samples.size
     return abs(level_of(energy_of(samples), samples.size) - clip.level) <= LEVEL_SLACK
 
 
