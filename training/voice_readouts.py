@@ -84,7 +84,8 @@ def fit_identity(speakers: np.ndarray, shouts: np.ndarray) -> np.ndarray:
     within += CAUTION * np.diag(within).mean() * np.eye(len(within))
     ratios, axes = linalg.eigh(np.cov(means.T), within)
     matrix = (axes * np.sqrt(ratios.clip(0) / (1 + ratios)))[:, -COLUMNS:]
-    return np.vstack([matrix, -means.mean(axis=0) @ matrix])
+    usual = speakers[:: len(SPEEDS), 0].mean(axis=0)  # of the voices as they were recorded
+    return np.vstack([matrix, -usual @ matrix])
 
 
 def fit_effort(calm: np.ndarray, raised: np.ndarray, acting: list) -> np.ndarray:

@@ -13,7 +13,7 @@ from .neighbours import Indices, neighbours
 
 # The mean cosine from which two groups of voices are one person, among FEW people or fewer. Each
 # stranger is one more chance of a likeness, so it rises by PER_TENFOLD, up to SUREST.
-ALIKE, FEW, PER_TENFOLD, SUREST = 0.65, 15, 0.065, 0.9
+ALIKE, FEW, PER_TENFOLD, SUREST = 0.61, 15, 0.075, 0.9
 
 
 def least_likeness(people: int) -> float:
