@@ -70,12 +70,14 @@ wesnoth:
 ami:
   like: ami
   files: ["tests/data/*.wav", "tests/data/*.rttm"]
-poems:
-  credit: Les Fleurs du mal, by LibriVox readers
-  licence: public domain
-  github: heitorchang/fleursdumal_librivox
-  commit: 81961cf355fb139faecbe63d0f244017ee94b86b
-  files: ["audio/*_0*.mp3", "audio/*_1[0-4]*.mp3", LibriVox_index.html]
+readers:  # the network has learnt from one sentence by most of these
+  credit: Mini LibriSpeech, by Panayotov, Chen, Povey and Khudanpur, from LibriVox readers
+  licence: CC BY 4.0
+  github: zhangrui0712/Voice-Age
+  commit: c13f844098b754edb9c60b8deb1aa586bc461d8a
+  speech: ["LibriSpeech/train-clean-5/*/*/*.flac"]
+  speaker: 'train-clean-5/(\d+)/'
+  validation: .
 stories:
   credit: Multi-CAST Persian, by Shirin Adibifar
   licence: CC BY 4.0

@@ -2,20 +2,20 @@
 
     python -m training.voice_talk WORK
 
-writes NAME.flac and NAME.rttm to WORK/talk/KIND. No speaker here is trained on.
+writes NAME.flac and NAME.rttm to WORK/talk/KIND. None of this audio is trained on.
 
     slow, quick   conversations, spliced from single speakers and then put in one room
     shows         a host, and guests of whom some say little; each has a microphone or a telephone
     panels        long conversations in one radio studio
     crowd         a conversation of fifty
     alone         one speaker in a room; the Berlin EmoDB's actors go from boredom to rage
-    hour          one reader on many days, whose level jumps and who puts on voices
+    pairs, brief  under a minute of the two most alike speakers of a source, and of one speaker
+    hour          one reader, whose level jumps and who puts on voices
     ami           the annotated excerpts of AMI meetings; those of one meeting series are joined
 """
 
 import re
 import sys
-from collections import defaultdict
 from itertools import product
 from pathlib import Path
 
@@ -27,27 +27,18 @@ from scipy import ndimage
 
 import smd_core as smd
 from smd_core.speakers import read_turns
+from smd_plugins.diarizers.voiceprints import WEIGHTS, power_spectra
+from smd_plugins.diarizers.voices import unit
+from smd_plugins.networks import session
 from training import effects
 from training.audio import BLOCK, RATE, Samples, gain, rms, room_tone, save, sounding
-from training.voice_audio import download, join
+from training.voice_audio import download
 
 USUAL_TURN = {"slow": 12.0, "quick": 4.0}  # seconds
 CASTS = (2, 3, 5)  # speakers in a conversation
-POOLS = ("poems", "stories", "librispeech", "speechocean", "gcompris", "emodb")
+POOLS = ("readers", "stories", "librispeech", "speechocean", "gcompris", "emodb")
 # The voices that the reader puts on: a factor for the formants, and semitones for the pitch.
 ROLES = ((1.04, 4), (0.96, -3), (1.0, 6), (1.02, -2))
-
-
-def gather_poets(work: Path) -> None:
-    """Readers of poems, each recorded on many days. The book's index says who read which."""
-    folder = download("poems", work)
-    index = (folder / "LibriVox_index.html").read_text(encoding="utf-8")
-    readers = defaultdict(list)
-    for file, reader in re.findall(r'(?s)"(audio/[^"]+)" class="chapter.*?reader/(\d+)', index):
-        if (folder / file).exists():
-            readers[reader].append(folder / file)
-    for reader, paths in readers.items():
-        save(join(paths, 3600), work / "voices" / "validation" / "poems" / f"{reader}.wav")
 
 
 def phrase(samples: Samples, seconds: float) -> list[Samples]:
@@ -159,7 +150,7 @@ def write_crowd(work: Path) -> None:
 
 def write_shows(work: Path) -> None:
     random = np.random.default_rng(0)
-    hosts = [path for path in held_out(work, "poems") if soundfile.info(path).duration > 300]
+    hosts = [path for path in held_out(work, "readers") if soundfile.info(path).duration > 300]
     guests = held_out(work, "stories") + held_out(work, "librispeech")
     for number, size in enumerate((1, 2, 4, 4, 6, 8, 12)):
         speakers = cast(hosts, np.array([5.0 * size]), random)
@@ -174,7 +165,7 @@ def write_shows(work: Path) -> None:
 
 def write_panels(work: Path) -> None:
     random = np.random.default_rng(0)
-    for pool, size in (("poems", 4), ("stories", 7), ("librispeech", 8)):
+    for pool, size in (("readers", 4), ("stories", 7), ("librispeech", 8)):
         speakers = cast(held_out(work, pool), random.dirichlet([1] * size), random)
         samples, turns = converse(speakers, 6, 800, random)
         samples = aired(effects.reverberate(samples, random, 0.3, wet=-6), random)
@@ -194,6 +185,28 @@ def write_monologues(work: Path) -> None:
             write_alone(in_a_room(samples, random), work / "talk" / "alone" / name)
 
 
+def write_short(work: Path) -> None:
+    """Here there is little to go by, so these set how readily voices are joined."""
+    random = np.random.default_rng(1)
+    for pool in ("readers", "stories", "speechocean"):
+        paths = [path for path in held_out(work, pool) if soundfile.info(path).duration > 45]
+        prints = unit(np.array(list(map(voiceprint, paths))))
+        alike = np.argsort(-np.triu(prints @ prints.T, 1), axis=None)
+        for number, pair in enumerate(alike[:12]):
+            speakers = [Speaker(paths[i], 1, random) for i in divmod(pair, len(paths))]
+            samples, turns = converse(speakers, 6, 50, random)
+            samples = aired(samples, random) if number % 2 else samples
+            write(samples, turns, work / "talk" / "pairs" / f"{pool}{number}")
+        for path in paths[:16]:
+            samples = Speaker(path, 1, random).left[: 50 * RATE]
+            write_alone(samples, work / "talk" / "brief" / f"{pool}{path.stem}")
+
+
+def voiceprint(path: Path) -> Samples:
+    spectra = power_spectra(soundfile.read(path, 40 * RATE, dtype="float32")[0])
+    return session(WEIGHTS).run(["prints"], {"spectra": spectra[None]})[0][0].sum(axis=0)
+
+
 def acted(samples: Samples, formants: float, semitones: float) -> Samples:
     sound = parselmouth.Sound(samples, RATE)
     pitch = parselmouth.praat.call(sound.to_pitch(), "Get quantile", 0, 0, 0.5, "Hertz")
@@ -205,7 +218,7 @@ def acted(samples: Samples, formants: float, semitones: float) -> Samples:
 def write_hour(work: Path) -> None:
     """Every eighth passage is acted, and the level moves by up to 24 dB every five minutes."""
     random = np.random.default_rng(0)
-    reader = max(held_out(work, "poems"), key=lambda path: path.stat().st_size)
+    reader = max(held_out(work, "readers"), key=lambda path: path.stat().st_size)
     samples = np.resize(soundfile.read(reader, dtype="float32")[0], 3600 * RATE)
     passages = np.split(samples, 600)
     for number in np.flatnonzero(random.random(600) < 1 / 8):
@@ -235,6 +248,6 @@ def write_meetings(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    spliced = write_conversations, write_crowd, write_shows, write_panels
-    for step in (gather_poets, *spliced, write_monologues, write_hour, write_meetings):
+    spliced = write_conversations, write_crowd, write_shows, write_panels, write_short
+    for step in (*spliced, write_monologues, write_hour, write_meetings):
         step(Path(sys.argv[1]).resolve())
