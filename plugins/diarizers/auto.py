@@ -4,22 +4,29 @@ The settings here and in voices.py were chosen on the talk that training/voice_t
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import smd_core as smd
 
-from .voiceprints import CELL_RATE, Heard, adapt, listen, mute_pauses, without_repeats
-from .voices import Guesses, Indices, Voices, in_blocks, link, unit
+from .turn_edges import FRAME_RATE, Turn, in_pauses
+from .voiceprints import CELL_RATE, Heard, adapt, cell_levels, listen, mute_pauses, without_repeats
+from .voices import MAIN, Guesses, Indices, Voices, in_blocks, link, unit
 
 PART = 3000  # cells of speech whose voices are found at once
 WINDOW = 20  # cells in each first guess at a voice
 WORTH, ROUNDS = 30, 2  # the cells that a guess needs, and how often guesses are refined
-SWITCH, SWITCH_IN_PAUSE = 0.8, 0.45  # what a change of speaker costs, in cells that fit well
-ALONE = 2  # how many times that cost is paid in a recording of one speaker
+# What a change of speaker costs in a word and in a pause, in cells that fit well: while voices are
+# sought, and once they are known.
+GUESSING, FOLLOWING = (0.8, 0.45), (1.0, 0.5)
+ALONE = 5  # how many times that cost is paid in a recording of one speaker
 STRANGER = 0.55  # cells are nobody's if their best fit is this share of the usual one
-OVERLAP, OVERLAP_CELLS = 0.7, 7  # the mean probability that counts as overlap, and over how long
+OVERLAP, OVERLAP_CELLS = 0.75, 7  # the mean probability that counts as overlap, and over how long
+ODD, ODD_CELLS = 0.2, 30  # a narrator keeps so many odd cells in a row, down to this share
+RAISED, LOUDER = 0, 10  # the effort of a shout, and the dB by which it is louder than calm speech
 NOBODY = -1
 
 
@@ -34,10 +41,29 @@ def auto(tape: smd.Tape, timeline: smd.Timeline) -> Iterator[smd.Span]:
     adapt(parts)
     voices = link(map(_voices, without_repeats(parts)))
     who, second = np.hstack([_speakers(part, voices) for part in parts])
+    if (calm := _lone_shouter(parts, who, cell_levels(timeline.levels, cells))) is not None:
+        who[who != NOBODY], second[:] = calm, NOBODY
     names: dict[int, str] = {}
-    for first, last, speaker in sorted([*_runs(cells, who), *_runs(cells, second)]):
-        name = names.setdefault(speaker, f"speaker{len(names) + 1}")
-        yield smd.Span(first / CELL_RATE, (last + 1) / CELL_RATE, name)
+    for turns in _stretches(cells, who, second):
+        for start, end, speakers in sorted(in_pauses(turns, timeline.levels)):
+            for speaker in speakers:
+                name = names.setdefault(speaker, f"speaker{len(names) + 1}")
+                yield smd.Span(start / FRAME_RATE, end / FRAME_RATE, name)
+
+
+def _stretches(cells: Indices, who: Indices, second: Indices) -> Iterator[list[Turn]]:
+    """The turns of each unbroken stretch of speech."""
+    frames = FRAME_RATE // CELL_RATE
+    stretches = np.cumsum(np.diff(cells, prepend=0) > 1)
+    for _, runs in groupby(_runs(stretches, who, second), lambda run: stretches[run.start]):
+        yield [
+            Turn(
+                int(cells[run.start]) * frames,
+                int(cells[run.stop - 1] + 1) * frames,
+                tuple(int(row[run.start]) for row in (who, second) if row[run.start] != NOBODY),
+            )
+            for run in runs
+        ]
 
 
 def _speech_cells(timeline: smd.Timeline, duration: float) -> Indices:
@@ -51,7 +77,7 @@ def _speech_cells(timeline: smd.Timeline, duration: float) -> Indices:
 
 def _voices(part: Heard) -> Voices:
     """More voices than the part has speakers, so that each is one speaker's."""
-    prints, weights, costs = part.prints, part.weights, _switch_costs(part)
+    prints, weights, costs = part.prints, part.weights, _switch_costs(part, *GUESSING)
     guesses = Guesses.of(prints, weights, np.arange(len(weights)) // WINDOW).merged()
     for _ in range(ROUNDS):
         who = best_path(prints @ unit(guesses.at_least(WORTH).sums).T, costs)
@@ -65,23 +91,49 @@ def _speakers(part: Heard, voices: Voices) -> Indices:
     usual = in_blocks(scores, part.weights, WINDOW).max(axis=1).sum() / (part.weights.sum() + 1e-9)
     strange = STRANGER * usual * part.weights
     sure = np.flatnonzero(~voices.doubtful())
-    costs = _switch_costs(part) * (ALONE if len(sure) == 1 else 1)
+    costs = _switch_costs(part, *FOLLOWING) * (ALONE if len(sure) == 1 else 1)
     who = best_path(np.column_stack([scores, strange]), costs)
     who[~np.isin(who, sure)] = NOBODY
+    if voices.weights.max() > MAIN * voices.weights.sum():
+        _mend(who, scores, usual * part.weights)
 
     second = np.full(len(who), NOBODY)
     chances = np.convolve(part.overlap, np.ones(OVERLAP_CELLS) / OVERLAP_CELLS)
     both = (chances[OVERLAP_CELLS // 2 :][: len(who)] > OVERLAP) & (who != NOBODY)
-    for first, last, speaker in _runs(np.arange(len(who)), np.where(both, who, NOBODY)):
-        if len(others := sure[sure != speaker]):
-            second[first : last + 1] = others[scores[first : last + 1, others].sum(0).argmax()]
+    for run in _runs(both, who):
+        if both[run.start] and len(others := sure[sure != who[run.start]]):
+            second[run] = others[scores[run, others].sum(0).argmax()]
     return np.stack([who, second])
 
 
-def _switch_costs(part: Heard) -> smd.Floats:
+def _mend(who: Indices, scores: smd.Floats, usual: smd.Floats) -> None:
+    """Give a narrator back, in place, a few odd words in the middle of their turn."""
+    for run in _runs(who):
+        around = {*who[run.start - 1 : run.start], *who[run.stop : run.stop + 1]}
+        if who[run.start] == NOBODY and len(around) == 1 and len(who[run]) <= ODD_CELLS:
+            speaker = around.pop()
+            if scores[run, speaker].sum() >= ODD * usual[run].sum():
+                who[run] = speaker
+
+
+def _lone_shouter(parts: list[Heard], who: Indices, decibels: smd.Floats) -> int | None:
+    """The only calm voice, if all others are shouts. A shout's print is like a stranger's."""
+    weights = np.concatenate([part.weights for part in parts]) + 1e-9
+    cells = np.column_stack([np.concatenate([part.efforts for part in parts]), decibels])
+    voices = np.unique(who[who != NOBODY])
+    if len(voices) < 2:
+        return None
+    efforts, levels = np.transpose(
+        [np.average(cells[who == v], 0, weights[who == v]) for v in voices]
+    )
+    shouts = (efforts > RAISED) & (levels > levels[efforts.argmin()] + LOUDER)
+    return int(voices[efforts.argmin()]) if shouts.sum() == len(voices) - 1 else None
+
+
+def _switch_costs(part: Heard, in_word: float, in_pause: float) -> smd.Floats:
     voiced = np.minimum(part.weights, np.roll(part.weights, 1)).clip(max=1)
     voiced[np.diff(part.cells, prepend=-2) > 1] = 0
-    costs: smd.Floats = SWITCH_IN_PAUSE + (SWITCH - SWITCH_IN_PAUSE) * voiced
+    costs: smd.Floats = in_pause + (in_word - in_pause) * voiced
     return costs
 
 
@@ -98,9 +150,7 @@ def best_path(scores: smd.Floats, costs: smd.Floats) -> Indices:
     return path
 
 
-def _runs(cells: Indices, who: Indices) -> Iterator[tuple[int, int, int]]:
-    """The first and last cell of each unbroken stretch of one speaker, and that speaker."""
-    changes = np.flatnonzero((np.diff(cells) > 1) | (np.diff(who) != 0)) + 1
-    for start, stop in pairwise([0, *changes, len(cells)]):
-        if who[start] != NOBODY:
-            yield int(cells[start]), int(cells[stop - 1]), int(who[start])
+def _runs(*rows: NDArray[Any]) -> list[slice]:
+    """The stretches in which none of the rows changes."""
+    changes = np.flatnonzero(np.diff(rows).any(axis=0)) + 1
+    return [slice(*pair) for pair in pairwise([0, *changes.tolist(), len(rows[0])])]

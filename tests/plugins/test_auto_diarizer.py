@@ -11,6 +11,7 @@ import smd_core as smd
 from smd_core.api import taped
 from smd_core.testing import check_plugin
 from smd_plugins.diarizers import auto, voiceprints, voices
+from smd_plugins.diarizers.turn_edges import Turn, in_pauses
 
 RATE = 16000
 
@@ -142,6 +143,65 @@ def test_alike_voices_are_two_speakers_only_with_a_gap_between_them(gap, count):
 def test_a_rare_voice_is_in_doubt_only_if_it_is_akin_to_a_main_speaker(cells, doubtful):
     who = np.arange(3).repeat(cells)
     assert list(voices_of(np.array([[1, 0], [1, 1], [0, -1]])[who], who).doubtful()) == doubtful
+
+
+def levels_with(pauses, frames=2000):
+    levels = np.full(frames, -20, np.int8)
+    levels[-150:] = -70
+    for start, end, *decibels in pauses:
+        levels[start:end] = decibels or -70
+    return levels
+
+
+@pytest.mark.parametrize(
+    "middle, pauses, expected",
+    [
+        ((1,), [(515, 535), (880, 900)], [(0, 525), (525, 890), (890, 1400)]),
+        ((1,), [(400, 420), (600, 620), (890, 910)], [(0, 410), (610, 900), (900, 1400)]),
+        ((1,), [(504, 507, -29), (890, 910)], [(0, 505), (505, 900), (900, 1400)]),
+        ((), [(400, 420), (504, 507, -29), (1000, 1020)], [(0, 410), (1010, 1400)]),
+        ((0, 1), [(400, 420), (510, 530), (950, 970)], [(0, 410), (500, 900), (960, 1400)]),
+    ],
+    ids=["a pause nearby", "none nearby", "a dip at a change", "beside doubt", "beside overlap"],
+)
+def test_a_speakers_turn_starts_and_ends_in_a_pause(middle, pauses, expected):
+    turns = [Turn(0, 500, (0,)), Turn(500, 900, middle), Turn(900, 1400, (0,))]
+    moved = in_pauses(turns, levels_with(pauses))
+    assert [(turn.start, turn.end) for turn in moved if turn.speakers] == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_lone_turns_never_overlap_once_they_are_moved(seed):
+    random = np.random.default_rng(seed)
+    edges = np.unique([0, *random.integers(1, 180, 12), 180]) * 10
+    turns = [
+        Turn(*pair, ((0,), (1,), (), (0, 1))[random.integers(4)])
+        for pair in itertools.pairwise(edges)
+    ]
+    starts = random.integers(0, 1800, 25)
+    levels = levels_with(zip(starts, starts + random.integers(2, 40, 25), strict=True))
+    moved = sorted(turn for turn in in_pauses(turns, levels) if turn.speakers)
+    assert all(one.end <= other.start for one, other in itertools.pairwise(moved))
+
+
+def test_a_few_odd_words_inside_a_turn_stay_their_speakers():
+    who = np.array([0, -1, 0, -1, 0, -1, 0]).repeat([50, 15, 50, 15, 50, 60, 50])
+    fits = np.array([1, 0.3, 1, 0, 1, 0.3, 1]).repeat([50, 15, 50, 15, 50, 60, 50])
+    auto._mend(who, fits[:, None], np.ones(len(who)))
+    assert np.flatnonzero(who == -1).tolist() == [*range(115, 130), *range(180, 240)]
+
+
+def test_an_actor_who_shouts_is_one_speaker(shared):
+    turns = smd.diarize(shared / "data" / "reported" / "one_actor_shouts.opus")
+    assert list(turns.totals()) == ["speaker1"]
+    assert turns.totals()["speaker1"] > 0.95 * turns.duration
+
+
+def test_a_louder_speaker_who_does_not_shout_is_another(speech):
+    samples, truth = conversation(speech)
+    for start, end, who in truth:
+        samples[round(start * RATE) : round(end * RATE)] /= 8 if who == "low" else 1
+    assert len(diarize(samples).totals()) == 2
 
 
 def test_it_keeps_the_contract():
