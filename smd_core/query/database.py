@@ -23,7 +23,7 @@ ROW = '"#row"'  # the column that holds a whole row as JSON
 _MAX_THREADS = 4  # each one holds its own read buffers
 _MEMORY_LIMIT = "500MB"  # larger results spill to a temporary folder
 _LOADED_AT_ONCE = 50_000  # rows
-_HAS_LONG_NUMBER = f"regexp_matches({ROW}, '[0-9]{{19}}')"  # as many digits as 2^63 has
+_HAS_LONG_NUMBER = f"regexp_matches({ROW}, '[0-9]{{19}}[] ,}}]')"  # 2^63 has 19 digits
 _LONE_SURROGATE = re.compile(
     rb"\\ud(?:[89ab]..(?!\\ud[c-f])|[c-f]..(?<!\\ud[89ab]..\\ud...))", re.DOTALL
 )
