@@ -119,7 +119,7 @@ class Change:
         listing = self.listing()
         now = {name: listing.records[name].measured for name in (record.name for record in done)}
         names = [n for r in done for n in now[r.name] if now[r.name][n] != r.measured.get(n)]
-        due = [step.name for step, _ in steps.due(self.recipe, listing)]
+        due = [step.name for step, values in steps.due(self.recipe, listing) if not values.seen]
         covered = listing.records.values() if due else done
         return list(dict.fromkeys([*names, *due])), sum(record.count for record in covered)
 

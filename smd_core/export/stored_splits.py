@@ -38,6 +38,11 @@ class StoredSplits:
         self._all = self._read()
         self._key = ",".join(f"{name}={share:.6g}" for name, share in sorted(shares.items()))
         first_by = self._by()
+        if self._all and first_by is None:
+            warn(
+                f"this corpus was split before as {next(iter(self._all))}; other shares start "
+                "afresh, so a clip that was in test may now be in train"
+            )
         if asked_by and first_by not in (None, asked_by):
             self._key += f" by {asked_by}"
             if self._key not in self._all:

@@ -21,6 +21,7 @@ from smd_core.query.database import (
 )
 from smd_core.query.shapes import OWN_SHAPES, Shape, merged, shape_of
 from smd_core.query.syntax import Node
+from smd_core.registry import as_registry
 
 _NOT_ABOUT_ONE_CLIP = {
     "SUBQUERY": "a sub-query",
@@ -112,6 +113,8 @@ def check(condition: str, columns: Iterable[str], example: Mapping[str, Any] | N
     known = set(columns)
     for name in sorted(parse(condition).columns - known):
         problem = unknown("column", name, known)
+        if name in as_registry().all("measure"):
+            problem = f"there is no column {name!r} yet; smd corpus add --measure {name} adds it"
         if re.search(
             rf'(?i)((?<![<>])=|<>|like|\bin\s*\(.*)\s*"?{re.escape(name)}(?!\w)', condition
         ):

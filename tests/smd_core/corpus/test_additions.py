@@ -198,3 +198,13 @@ def test_a_spans_columns_become_its_clips_and_follow_corrections(project):
     assert [clip.text for clip in project.clips()] == [
         "Hello."
     ] and clip.path.stat().st_ino == inode
+
+
+def test_other_shares_say_that_test_clips_may_move(project):
+    for name in "abcd":
+        project.record(f"in/{name}.wav")
+    project.clips()
+    corpus = smd.Corpus(project.corpus)
+    corpus.export(project.root / "v1", split="train=0.5,test=0.5")
+    with pytest.warns(smd.SmdWarning, match="split before as test=0.5,train=0.5; other shares"):
+        corpus.export(project.root / "v2", split="train=0.75,test=0.25")

@@ -165,3 +165,10 @@ def test_an_export_holds_no_stale_values_of_a_step(project):
         smd.Corpus(project.corpus).remove(where="rank = 0")
     smd.Corpus(project.corpus, plugins=plugins).export(project.root / "v1")
     assert [clip.rank for clip in smd.Corpus(project.root / "v1")] == [0]
+
+
+def test_a_condition_on_a_measure_that_has_not_run_says_how_to_add_it(project):
+    project.record("in/a.wav")
+    project.clips()
+    with pytest.raises(smd.UsageError, match="smd corpus add --measure match adds it"):
+        smd.Corpus(project.corpus).stats("match > 0.5")
