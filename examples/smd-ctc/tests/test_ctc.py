@@ -12,6 +12,7 @@ import soundfile
 import soxr
 import transformers
 
+import smd_core as smd
 from smd_core.testing import check_plugin
 
 SAMPLE = Path(__file__).resolve().parents[2] / "sample.opus"
@@ -57,3 +58,12 @@ def test_another_family_of_models(other_family, monkeypatch):
     assert (aligner.alphabet, aligner.step) == ("ché", 0.02)  # two rows for each 40 ms
     monkeypatch.setattr(smd_ctc, "probabilities", lambda *_: np.eye(12)[[4, 2, 1, 5, 3]])
     assert letters(aligner, aligner.hear(np.zeros(3200, np.float32))) == "chéé"
+
+
+def test_it_finds_the_sample_s_sentences_where_the_built_in_aligner_does():
+    own, built_in = (
+        smd.align(SAMPLE, SAMPLE.with_suffix(".txt"), aligner=a) for a in ("ctc", "auto")
+    )
+    assert [span.text for span in own] == [span.text for span in built_in]
+    times = [[(span.start, span.end) for span in spans] for spans in (own, built_in)]
+    np.testing.assert_allclose(*times, atol=0.3)
