@@ -12,6 +12,7 @@ import numpy as np
 from smd_core.alignment.hearing import Chances
 from smd_core.alignment.lattice import Doubles, Lattice, Numbers, sum_paths
 from smd_core.alignment.spelling import ANY, Codes
+from smd_core.audio.blocks import Floats
 
 MISHEARD, INSERTED, SILENT = 0.07, 0.07, 0.02  # the chances of each, before anything is learnt
 FEW, LEEWAY = 300, 1.3  # letters of text that tell little; how much oftener one may be heard
@@ -30,7 +31,7 @@ class Accent(NamedTuple):
     shares: Doubles
 
     @classmethod
-    def plain(cls, chances: Chances) -> Self:
+    def plain(cls, chances: Chances | Floats) -> Self:
         """Letters are written as they are heard, with a few mistakes."""
         heard = chances[:, 1:].sum(axis=0, dtype=np.float64) + 1e-9
         shares = 0.9 * heard / heard.sum() + 0.1 / len(heard)

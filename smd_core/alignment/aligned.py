@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from smd_core.alignment.book import Book
+from smd_core.alignment.book import SENTENCE, WORD, Book
 from smd_core.alignment.edges import edges
 from smd_core.alignment.hearing import Ear
 from smd_core.alignment.quiet import Quiet, find_quiet
@@ -32,6 +32,16 @@ class Aligned(NamedTuple):
     quiet: Quiet
 
 
+class _Part(NamedTuple):
+    """The words from `first` to before `stop`, of which so many `letters` were found."""
+
+    first: int
+    stop: int
+    letters: int
+    start: float
+    end: float
+
+
 def align(
     source: object,
     text: str | os.PathLike[str],
@@ -44,7 +54,7 @@ def align(
 
     Each span is a sentence, with its words in `columns["text"]` and where it stands in the file in
     `columns["place"]`. Its `confidence` is the share of its letters that were found. A sentence
-    that is not spoken has no span.
+    or clause that is not spoken is left out.
 
     aligner: a plugin's name, or {name: options}.
 
@@ -71,9 +81,9 @@ def _book(path: Path, digest: str, alphabet: str) -> Book:
 
 
 def find_book(book: Book, ear: Ear, tape: Tape, timeline: Timeline) -> Aligned:
-    chances = ear.hear(tape)
-    quiet = find_quiet(timeline, chances, ear.step)
-    return Aligned(book, search(book, chances, quiet, ear.step), quiet)
+    with ear.hear(tape) as heard:
+        quiet = find_quiet(timeline, heard)
+        return Aligned(book, search(book, heard, quiet), quiet)
 
 
 def wrong_text(path: Path) -> InputError:
@@ -83,22 +93,30 @@ def wrong_text(path: Path) -> InputError:
 
 
 def sentence_spans(aligned: Aligned) -> list[Span]:
-    """The sentences of which over half was found."""
+    """The sentences, without the clauses of which half or less was found."""
     book, found, quiet = aligned
-    numbers = book.firsts.searchsorted(found["word"], side="right") - 1
-    is_new = (np.diff(numbers) != 0) | (np.diff(found["word"]) <= 0)
-    times = []
-    for run in runs(found):
-        times += [(start.time, end.time) for start, end in zip(*edges(run, quiet), strict=True)]
-    spans: list[Span] = []
+    times = [pair for run in runs(found) for pair in zip(*edges(run, quiet), strict=True)]
+    breaks = np.flatnonzero(book.breaks != WORD)
+    clauses = breaks.searchsorted(found["word"], side="right") - 1
+    is_new = (np.diff(clauses) != 0) | (np.diff(found["word"]) <= 0)
+    parts: list[_Part] = []
     for own in np.split(np.arange(len(found)), np.flatnonzero(is_new) + 1) if times else ():
-        number, words = numbers[own[0]], found["word"][own]
-        letters = np.diff(book.bounds[book.firsts[number : number + 2]])[0]
-        share = (book.bounds[words + 1] - book.bounds[words]).sum() / max(1, letters)
-        start, end = max(times[own[0]][0], spans[-1].end if spans else 0), times[own[-1]][1]
-        if share > 0.5 and start < end:
-            sentence = book.sentences[number]
-            columns = {"text": sentence.text, "place": sentence.place}
-            start, end, share = (round(float(number), 3) for number in (start, end, share))
+        first, stop = breaks[clauses[own[0]] :][:2]
+        letters = len(book.spelt(found["word"][own])[0])
+        if 2 * letters > book.bounds[stop] - book.bounds[first]:
+            part = _Part(first, stop, letters, times[own[0]][0].time, times[own[-1]][1].time)
+            if parts and parts[-1].stop == first and book.breaks[first] != SENTENCE:
+                earlier = parts.pop()
+                part = earlier._replace(stop=stop, letters=earlier.letters + letters, end=part.end)
+            parts.append(part)
+
+    spans: list[Span] = []
+    for first, stop, letters, start, end in parts:
+        start = max(start, spans[-1].end if spans else 0)
+        place = book.sentences[book.sentence_of(first)].place
+        share = letters / (book.bounds[stop] - book.bounds[first])
+        start, end, share = (round(float(number), 3) for number in (start, end, share))
+        if start < end:
+            columns = {"text": book.text(first, stop), "place": place}
             spans.append(Span(start, end, SPEECH, share, columns))
     return spans

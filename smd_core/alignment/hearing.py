@@ -1,7 +1,10 @@
 """What an aligner hears in a recording."""
 
 import math
-from typing import Protocol
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +20,7 @@ Chances = NDArray[np.float16]  # a row for each frame: the probability of a blan
 
 TILE, MARGIN = 29.0, 1.0  # seconds that an aligner hears at once, and to each side of them
 SHORTEST = 0.1
+MOST_IN_MEMORY = 1 << 23  # bytes: an hour of the built-in aligner's rows
 
 
 class Aligner(Protocol):
@@ -33,6 +37,22 @@ class Aligner(Protocol):
 
     def hear(self, samples: Floats, /) -> ArrayLike:
         """Rows of log-probabilities: first that of a blank, then each letter's."""
+
+
+class Heard(NamedTuple):
+    """A recording's rows, which wait in a file. `totals` is one row with their sum."""
+
+    step: float
+    blanks: NDArray[np.float16]
+    totals: Floats
+    file: IO[bytes]
+
+    def between(self, start: float, end: float) -> Chances:
+        first, last = (max(0, round(seconds / self.step)) for seconds in (start, end))
+        size = self.totals.size * self.blanks.itemsize
+        self.file.seek(first * size)
+        rows = np.frombuffer(self.file.read((last - first) * size), np.float16)
+        return rows.reshape(-1, self.totals.size)
 
 
 class Ear:
@@ -52,19 +72,26 @@ class Ear:
     def hear_samples(self, samples: Floats, rate: int) -> Chances:
         with blank_tape(rate) as tape:
             tape.append(samples)
-            return self.hear(tape)
+            return np.concatenate(list(self._tiles(tape)))
 
-    def hear(self, tape: Tape) -> Chances:
+    @contextmanager
+    def hear(self, tape: Tape) -> Iterator[Heard]:
+        with SpooledTemporaryFile(MOST_IN_MEMORY) as file:
+            blanks, totals = [], np.zeros((1, 1 + len(self.alphabet)))
+            for rows in self._tiles(tape):
+                file.write(rows.tobytes())
+                blanks.append(rows[:, 0].copy())
+                totals += rows.sum(axis=0, dtype=float)
+            yield Heard(self.step, np.concatenate(blanks), totals, file)
+
+    def _tiles(self, tape: Tape) -> Iterator[Chances]:
         tile, margin = round(TILE / self.step), round(MARGIN / self.step)
-        chances = np.empty(
-            (math.ceil(tape.duration / self.step), 1 + len(self.alphabet)), np.float16
-        )
-        for first in range(0, len(chances), tile):
-            own, lead = chances[first : first + tile], min(first, margin)
+        count = max(1, math.ceil(tape.duration / self.step))
+        for first in range(0, count, tile):
+            lead = min(first, margin)
             samples = tape.read((first - lead) * self.step, (first + tile + margin) * self.step)
             rows = self._tile(samples, tape.sample_rate)
-            own[:] = rows.take(range(lead, lead + len(own)), axis=0, mode="clip")
-        return chances
+            yield rows.take(range(lead, lead + min(tile, count - first)), axis=0, mode="clip")
 
     def _tile(self, samples: Floats, rate: int) -> Chances:
         wanted = self._aligner.sample_rate

@@ -20,13 +20,20 @@ QUOTED = 30  # the most words that are quoted
 
 
 class Mismatch(NamedTuple):
-    """Seconds of the recording, and a place in the text with the words that begin there."""
+    """Seconds of the recording, and a place in the text with the words that begin there.
+
+    It concerns the words from `first` to before `stop`. `side` is "before" or "after" if those are
+    all that the text has on one side of the recording's.
+    """
 
     start: float
     end: float
     reason: str
     place: str
     text: str
+    first: int
+    stop: int
+    side: str = ""
 
 
 def left_over(
@@ -85,7 +92,8 @@ def _unspoken(aligned: Aligned) -> Iterator[Mismatch]:
     words = np.r_[-1, found["word"][order], len(book)]
     for index in np.flatnonzero(np.diff(words) > 1):
         time = ends[order[index - 1] + 1 if index else 0]
-        yield _row(aligned, time, time, NOT_SPOKEN, words[index] + 1, words[index + 1])
+        row = _row(aligned, time, time, NOT_SPOKEN, words[index] + 1, words[index + 1])
+        yield row._replace(side="before" if not index else "after" if index == len(found) else "")
 
 
 def _row(
@@ -98,4 +106,6 @@ def _row(
     text = book.text(first, min(stop, first + QUOTED)) if first < stop else ""
     text += " …" if stop > first + QUOTED else ""
     place = " to ".join(dict.fromkeys(places))
-    return Mismatch(round(float(start), 2), round(float(end), 2), reason, place, text)
+    return Mismatch(
+        round(float(start), 2), round(float(end), 2), reason, place, text, int(first), int(stop)
+    )

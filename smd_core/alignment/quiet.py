@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smd_core.alignment.hearing import Chances
+from smd_core.alignment.hearing import Heard
 from smd_core.audio.blocks import Floats
 from smd_core.cutting.phrases import find_phrases
 from smd_core.engine.levels import FRAME_RATE
@@ -50,7 +50,7 @@ class Quiet(NamedTuple):
         return np.asarray(np.interp(times, edges, sounds.repeat(2)))
 
 
-def find_quiet(timeline: Timeline, chances: Chances, step: float) -> Quiet:
+def find_quiet(timeline: Timeline, heard: Heard) -> Quiet:
     """The pauses that levels show, and those under music that only the aligner hears."""
     levels = timeline.levels
     clear, faint = np.zeros((2, len(levels)), bool)
@@ -67,7 +67,9 @@ def find_quiet(timeline: Timeline, chances: Chances, step: float) -> Quiet:
 
     for label, least in BLANKS.items():
         blanks = (
-            (_changes(chances[:, 0] > least) * step * FRAME_RATE).astype(np.intp).reshape(-1, 2)
+            (_changes(heard.blanks > least) * heard.step * FRAME_RATE)
+            .astype(np.intp)
+            .reshape(-1, 2)
         )
         for start, end in blanks[np.diff(blanks)[:, 0] >= UNHEARD].tolist():
             seconds = timeline.crop(start / FRAME_RATE, end / FRAME_RATE).totals().get(label, 0)

@@ -13,7 +13,7 @@ import numpy as np
 
 from smd_core.alignment.accent import Accent
 from smd_core.alignment.book import WORD, Book
-from smd_core.alignment.hearing import Chances
+from smd_core.alignment.hearing import Heard
 from smd_core.alignment.lattice import Doubles, Numbers
 from smd_core.alignment.quiet import Quiet
 from smd_core.alignment.spelling import ANY
@@ -40,9 +40,9 @@ class Attempt(NamedTuple):
     score: float
 
 
-def search(book: Book, chances: Chances, quiet: Quiet, step: float) -> Found:
+def search(book: Book, heard: Heard, quiet: Quiet) -> Found:
     """The words of `book` that are spoken, in the order of their times."""
-    sweep = Sweep(book, chances, quiet, step, Accent.plain(chances).suited(book.letters)).wary()
+    sweep = Sweep(book, heard, quiet, Accent.plain(heard.totals).suited(book.letters)).wary()
     for letters in LESSONS:
         if not (lesson := sweep.first_runs(letters)):
             break
@@ -59,7 +59,7 @@ def search(book: Book, chances: Chances, quiet: Quiet, step: float) -> Found:
         is_own = (middles > max(reached, start - OVERLAP / 2)) & (middles < start + CORE)
         parts.append(found[is_own])
         reached = parts[-1]["end"].max(initial=reached)
-    return believed(book, np.concatenate(parts), np.sum(1 - chances[:, 0], dtype=float))
+    return believed(book, np.concatenate(parts), heard.totals[0, 1:].sum())
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,8 @@ class Sweep:
     """A recording and a book, to be aligned with one accent and trust."""
 
     book: Book
-    chances: Chances
+    heard: Heard
     quiet: Quiet
-    step: float
     accent: Accent
     trust: float = 0
     looseness: float = 1
@@ -100,7 +99,7 @@ class Sweep:
 
     def taught(self, lesson: list[Found]) -> Self:
         examples = (
-            (self._heard(run["start"][0] - 0.06, run["end"][-1] + 0.06), codes)
+            (self.heard.between(run["start"][0] - 0.06, run["end"][-1] + 0.06), codes)
             for run in lesson
             if ANY not in (codes := self.book.spelt(run["word"])[0])
         )
@@ -162,25 +161,22 @@ class Sweep:
         return attempt
 
     def _offers(self, start: float, end: float) -> list[Numbers]:
-        stretches = self.book.anchors.find(self._heard(start, end), OFFERS)
+        stretches = self.book.anchors.find(self.heard.between(start, end), OFFERS)
         hinted = self.book.words_hinted(start - OVERLAP, end + OVERLAP)[: round(PACE * CORE)]
         return [hinted, *(self.book.words_between(*stretch) for stretch in stretches)]
 
     def _heard_letters(self) -> Doubles:
         """About how many letters are heard in each window's core."""
-        starts = np.arange(0, len(self.chances), CORE / self.step).astype(np.intp)
-        return np.add.reduceat(1 - self.chances[:, 0], starts, dtype=np.float64)
-
-    def _heard(self, start: float, end: float) -> Chances:
-        return self.chances[max(0, round(start / self.step)) : round(end / self.step)]
+        starts = np.arange(0, len(self.heard.blanks), CORE / self.heard.step).astype(np.intp)
+        return np.add.reduceat(1 - self.heard.blanks, starts, dtype=np.float64)
 
     def _window(self, index: int) -> Window:
         start = max(0, index * CORE - OVERLAP)
-        chances = self._heard(start, (index + 1) * CORE + OVERLAP)
+        chances = self.heard.between(start, (index + 1) * CORE + OVERLAP)
         return Window(
             chances,
-            round(start / self.step),
-            self.step,
+            round(start / self.heard.step),
+            self.heard.step,
             self.quiet,
             self.accent,
             self.trust,

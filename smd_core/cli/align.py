@@ -51,6 +51,8 @@ def command(
     from smd_core.formats import find_format
     from smd_core.registry import as_registry
 
+    if Path(audio).is_dir():
+        raise smd.UsageError(f"{audio} is a folder; align each file, or use smd clips --text")
     registry = as_registry(plugins)
     writer = find_format(smd.LabelFormat, format, registry)
     choice = {aligner: {key.removeprefix(f"{aligner}."): overrides[key] for key in overrides}}

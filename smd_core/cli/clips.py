@@ -71,8 +71,8 @@ def _summary(export: "smd.Export") -> Iterator[str]:
         yield "dropped"
     for (label, reason), seconds in dropped.items():
         yield f"  {label:{width}}  {_time(seconds)}  {reason}"
-    if any(record.text for record in export.records):
-        yield f"{export.folder / 'mismatches.jsonl'} says where the speech and the text differ"
+    if (report := export.folder / "mismatches.jsonl").is_file() and report.stat().st_size:
+        yield f"{report} says where the speech and the text differ"
     for reason, clips in sorted(export.removed.items()):
         yield f"{counted(clips, 'earlier clip')} removed, since {reason}"
 

@@ -16,6 +16,8 @@ from smd_core.batch.record_file import DamagedRecordError
 from smd_core.clips.clip import Clip
 from smd_core.clips.paths import MANIFEST
 from smd_core.corpus.listing import Listing
+from smd_core.corpus.record import Record
+from smd_core.corpus.text_report import report
 from smd_core.errors import SmdError, blame, warn
 from smd_core.files import digest_of, inside, short_hash
 from smd_core.formats import ManifestFormat, all_formats
@@ -47,7 +49,7 @@ class Manifests:
         self._formats = all_formats(ManifestFormat, registry)
         earlier = (entry.name for entry in self._ledger.entries())
         own = [MANIFEST, *[SET_ASIDE] * bool(listing.outlines or listing.tables)]
-        own += [MISMATCHES] * any(record.text for record in listing.records.values())
+        own += [MISMATCHES] * bool(self._by_text)
         self.names = list(dict.fromkeys([*own, *kinds, *earlier]))
 
     def stale(self) -> list[str]:
@@ -82,8 +84,10 @@ class Manifests:
             parts = {part: added[part] + versions.get(part, "") for part in sorted(added)}
             return _Manifest(parts | ({"": ""} if listing.tables else {}), self._set_aside)
         if name == MISMATCHES:
-            cut_by = {part: one for part, one in listing.records.items() if one.text}
-            parts = {p: short_hash(repr((r.text, r.source, r.takes))) for p, r in cut_by.items()}
+            parts = {
+                text: short_hash(repr([(one.source, one.takes) for one in records]))
+                for text, records in self._by_text.items()
+            }
             return _Manifest(parts, self._mismatches)
         if not (format := self._formats.get(name)):
             return None
@@ -113,8 +117,17 @@ class Manifests:
         lines = [json.dumps(row) + "\n" for row in rows]
         return [(SET_ASIDE, lines)] if lines else []
 
-    def _mismatches(self, recording: str) -> Files:
-        rows = self._listing.store.mismatches(self._listing.records[recording])
+    @cached_property
+    def _by_text(self) -> dict[str, list[Record]]:
+        records: dict[str, list[Record]] = {}
+        for record in self._listing.records.values():
+            if record.text:
+                records.setdefault(record.text, []).append(record)
+        return records
+
+    def _mismatches(self, text: str) -> Files:
+        store = self._listing.store
+        rows = report([take for one in self._by_text[text] for take in store.mismatches(one)])
         return [(MISMATCHES, (json.dumps(row, ensure_ascii=False) + "\n" for row in rows))]
 
     def _is_current(self, name: str) -> bool:

@@ -71,12 +71,11 @@ class Store:
         """A recording's clips, removed ones too. There are none if another run has deleted it."""
         return loaded[1] if (loaded := self.load(record.key)) else []
 
-    def mismatches(self, record: Record) -> Iterator[Row]:
-        """Where a recording and the text that it was cut by differ."""
+    def mismatches(self, record: Record) -> Iterator[list[Row]]:
+        """For each take, where it and the text that it was cut by differ."""
         receipt = self.ledger.read(record.key)
         for take, rows in receipt.details.get(MISMATCHES, {}).items() if receipt else ():
-            for row in rows:
-                yield {"source": record.source, "recording": take, **row}
+            yield [{"source": record.source, "recording": take, **row} for row in rows]
 
     def receipt(
         self,

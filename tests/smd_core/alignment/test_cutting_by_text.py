@@ -62,13 +62,23 @@ def test_one_book_serves_a_folder_of_chapters(layout):
     assert all(len(clip.samples()) == clip.frames for clip in export)
     assert 2 * 2.4 < export.dropped["speech", "not in the text"] < 2 * 3.4  # with its pauses
 
-    first = [row for row in rows(export, "mismatches.jsonl") if row["source"].endswith("one.wav")]
-    assert [(row["reason"], row["place"]) for row in first] == [
-        ("not spoken", "line 1 to line 59"),
-        ("not in the text", "line 61"),
-        ("not spoken", "line 85 to line 107"),
+    report = rows(export, "mismatches.jsonl")
+    assert [(row["recording"][:3], row["reason"], row["place"]) for row in report] == [
+        ("one", "not spoken", "line 1 to line 59"),
+        ("one", "not in the text", "line 61"),
+        ("two", "not in the text", "line 85"),
     ]
-    assert (first[1]["start"], first[1]["end"]) == pytest.approx((0.5, 2.9), abs=0.51)
+    assert (report[1]["start"], report[1]["end"]) == pytest.approx((0.5, 2.9), abs=0.51)
+
+
+def test_text_between_and_after_chapters_is_reported_once():
+    unread = sentences(5, 3)
+    book = [*CHAPTERS["two"], *unread[:2], *CHAPTERS["one"], unread[2]]
+    report = rows(clips(text=write("book.txt", book)), "mismatches.jsonl")
+    assert [(row["place"], row["text"]) for row in report if row["reason"] == "not spoken"] == [
+        ("line 25 to line 27", " ".join(unread[:2])),
+        ("line 53", unread[2]),
+    ]
 
 
 def test_each_recording_finds_its_text_in_a_folder_and_one_without_fails_alone(tmp_path):
@@ -86,7 +96,7 @@ def test_a_corrected_text_changes_only_the_clips_that_it_touches():
     faulty = [*BOOK[:33], BOOK[33].replace(" ", " uh ", 1), *BOOK[34:38], *BOOK[39:]]
     before = files(first := clips(text=write("book.txt", faulty)))
     smd.Corpus("corpus").add(write("notes.csv", ["id,note", *(f"{id},heard" for id in before)]))
-    assert len(rows(first, "mismatches.jsonl")) == 6
+    assert len(rows(first, "mismatches.jsonl")) == 4
 
     write("book.txt", BOOK)
     after = files(export := clips())
@@ -94,7 +104,7 @@ def test_a_corrected_text_changes_only_the_clips_that_it_touches():
     changed = [after[id][0] for id in after if after[id] != before.get(id)]
     assert len(changed) == 2 and BOOK[33] in changed[0] and BOOK[38] == changed[1]
     assert [clip.get("note") for clip in smd.Corpus("corpus")].count(None) == 1
-    assert len(rows(export, "mismatches.jsonl")) == 5
+    assert len(rows(export, "mismatches.jsonl")) == 3
     assert clips().skipped == 2
 
 

@@ -204,3 +204,12 @@ def test_the_times_of_subtitles_may_be_late_and_out_of_order(book):
     stamps = [f"00:{start // 60:02.0f}:{int(start % 60):02}" for start in starts]
     cues = [f"1\n{at},000 --> {at},900\n{text}" for at, text in zip(stamps, texts, strict=True)]
     assert_times(align(reading, book(cues, "talk.srt")), reading.said)
+
+
+def test_a_clause_that_is_not_spoken_is_left_out_of_its_sentence(book):
+    texts = sentences(13, 6, (10, 12))
+    texts[3] = texts[3][:-1] + ","
+    reading = Reading().say(*texts)
+    reading.said[3] = (*reading.said[3][:2], reading.said[3][2] - 0.3)
+    written = [*texts[:3], texts[3] + " which nobody read aloud.", *texts[4:]]
+    assert_times(align(reading, book(written)), reading.said)
