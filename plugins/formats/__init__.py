@@ -28,9 +28,9 @@ def smd_writers() -> dict[str, object]:
         "json": smd.LabelFormat(".json", json_labels.write, json_labels.read),
         "rttm": smd.LabelFormat(".rttm", rttm.write, rttm.read),
         "textgrid": smd.LabelFormat(".TextGrid", textgrid.write, textgrid.read),
-        "srt": smd.LabelFormat(".srt", players.write_srt, smd.read_subtitles, last_resort=True),
-        "vtt": smd.LabelFormat(".vtt", players.write_vtt, smd.read_subtitles, last_resort=True),
-        "lrc": smd.LabelFormat(".lrc", players.write_lrc, smd.read_subtitles, last_resort=True),
+        "srt": smd.LabelFormat(".srt", players.write_srt, players.read, last_resort=True),
+        "vtt": smd.LabelFormat(".vtt", players.write_vtt, players.read, last_resort=True),
+        "lrc": smd.LabelFormat(".lrc", players.write_lrc, players.read, last_resort=True),
         "chapters": smd.LabelFormat(".ffmetadata", players.write_chapters),
         "ina": smd.LabelFormat(".ina.csv", peers.write_ina, peers.read_ina),
         "pyaudioanalysis": smd.LabelFormat(

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import smd_core as smd
 
@@ -57,3 +58,8 @@ def _line(span: smd.Span) -> str:
     """Not all players know entities, so only what would be taken for markup becomes one."""
     line = " ".join((span.text or f"[{span.label}]").split())
     return re.sub(r"<(?=[/\w])|&(?=#?\w+;)", lambda mark: html.escape(mark[0]), line)
+
+
+def read(path: Path) -> list[smd.Span]:
+    """Any of the three kinds of subtitles. Their parser is imported only when this is called."""
+    return smd.read_subtitles(path)

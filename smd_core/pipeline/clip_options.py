@@ -220,10 +220,14 @@ def tidied(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _checked(name: str, value: object) -> Any:
     option = options_of(ClipOptions)[name]
+    kind = get_args(option.annotation)[0]
+    texts = value if isinstance(value, list) and USAGE[name].many else [value]
+    if str in (kind, *get_args(kind)) and all(isinstance(text, str) for text in texts):
+        return value  # this spares importing pydantic
     try:
         return option.check(value)
     except ValueError as error:
-        words = get_args(get_args(option.annotation)[0])
+        words = get_args(kind)
         if words and all(isinstance(word, str) for word in words):
             raise UsageError(unknown(name, value, words)) from None
         flag = USAGE[name].flag.split()[0]

@@ -81,3 +81,13 @@ def test_repeats_are_refused_within_groups_too(monkeypatch):
     assert run("outer inner -o -o --each a --each b --flag --flag")["each"] == ("a", "b")
     with pytest.raises(UsageError, match="-o takes one value"):
         run("outer inner -o a -ob")
+
+
+def test_a_plain_run_imports_nothing_that_it_does_not_use(tmp_path, sample):
+    program = (
+        "import sys, smd_core as smd;"
+        f"smd.export_clips({str(sample)!r}, {str(tmp_path)!r}, labels='speech');"
+        "print({'pydantic', 'duckdb', 'regex', 'smd_core.alignment'} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.stdout == "set()\n", result.stderr
