@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from smd_core.audio.blocks import Floats
+from smd_core.clips.paths import Layout
 from smd_core.errors import UsageError
 from smd_core.files import inside
 from smd_core.registry import as_registry
 from smd_core.remote.url import is_url
-
-Layout = Literal["files", "tar", "offsets"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,9 +12,9 @@ import numpy as np
 from smd_core.audio.blocks import Floats
 from smd_core.audio.source import open_audio
 from smd_core.batch.ledger import Outputs
-from smd_core.clips.clip import Clip, Layout
+from smd_core.clips.clip import Clip
 from smd_core.clips.excerpts import Form, energy_of, level_of, peek
-from smd_core.clips.paths import label_folder
+from smd_core.clips.paths import Layout, label_folder
 from smd_core.clips.stored_audio import TAR_BLOCK, Stored, decode, locate, samples_of
 from smd_core.corpus.record import Cut
 from smd_core.errors import InputError

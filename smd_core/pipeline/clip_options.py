@@ -11,9 +11,8 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from annotated_types import Ge, Le
 
-from smd_core.clips.clip import Layout
+from smd_core.clips.paths import Layout
 from smd_core.errors import UsageError, unknown
-from smd_core.labels import usual_spelling
 from smd_core.options import options_of
 from smd_core.registry import Step
 from smd_core.spans import SILENCE
@@ -64,6 +63,8 @@ def as_choice(step: Step) -> Choice:
 
 
 def _labels(labels: Any) -> tuple[str, ...] | None:
+    from smd_core.labels import usual_spelling  # it imports NumPy, which --help does without
+
     return tuple(sorted(set(map(usual_spelling, labels)))) or None
 
 
