@@ -47,6 +47,16 @@ def sample():
 
 
 @pytest.fixture(scope="session")
+def sample_at_16k(sample):
+    """Its mono samples."""
+    import soundfile
+    import soxr
+
+    samples, rate = soundfile.read(sample, dtype="float32", always_2d=True)
+    return soxr.resample(samples.mean(axis=1), rate, 16000)
+
+
+@pytest.fixture(scope="session")
 def cli():
     """Run the real command. No outcome may end in a traceback."""
 

@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-import soundfile
 import soxr
 
 import smd_core as smd
@@ -17,9 +16,8 @@ RATE = 16000
 
 
 @pytest.fixture(scope="module")
-def speech(sample):
-    samples, rate = soundfile.read(sample, dtype="float32", always_2d=True)
-    samples = soxr.resample(samples.mean(axis=1), rate, RATE)
+def speech(sample_at_16k):
+    samples = sample_at_16k
     return np.concatenate([samples[9 * RATE : 22 * RATE], samples[46 * RATE : 55 * RATE]])
 
 

@@ -18,9 +18,8 @@ RATE = 16000
 
 
 @pytest.fixture(scope="module")
-def speech(sample):
-    samples, rate = soundfile.read(sample, dtype="float32", always_2d=True)
-    return soxr.resample(samples.mean(axis=1), rate, RATE)[9 * RATE : 22 * RATE]
+def speech(sample_at_16k):
+    return sample_at_16k[9 * RATE : 22 * RATE]
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-import soxr
 
 import smd_core as smd
 from smd_plugins.steps.repeats import step
@@ -15,11 +14,9 @@ RATE = 16000
 
 
 @pytest.fixture(scope="module")
-def inputs(sample, tmp_path_factory):
+def inputs(sample_at_16k, tmp_path_factory):
     """A show, a quiet rerun of its last ten seconds in another codec, and other words."""
-    folder = tmp_path_factory.mktemp("inputs")
-    samples, rate = soundfile.read(sample, dtype="float32", always_2d=True)
-    samples = soxr.resample(samples.mean(axis=1), rate, RATE)
+    folder, samples = tmp_path_factory.mktemp("inputs"), sample_at_16k
     soundfile.write(folder / "show.flac", samples[9 * RATE : 22 * RATE], RATE)
     soundfile.write(folder / "rerun.mp3", samples[12 * RATE + 77 : 22 * RATE] / 8, RATE)
     soundfile.write(folder / "other.flac", samples[46 * RATE : 55 * RATE], RATE)

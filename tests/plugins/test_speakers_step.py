@@ -17,11 +17,9 @@ RATE = 16000
 
 
 @pytest.fixture(scope="module")
-def inputs(sample, tmp_path_factory):
+def inputs(sample_at_16k, tmp_path_factory):
     """Two folders, in each of which Ann and Bob say other words."""
-    folder = tmp_path_factory.mktemp("inputs")
-    samples, rate = soundfile.read(sample, dtype="float32", always_2d=True)
-    samples = soxr.resample(samples.mean(axis=1), rate, RATE)
+    folder, samples = tmp_path_factory.mktemp("inputs"), sample_at_16k
     for day, start, end in (("monday", 9, 22), ("tuesday", 46, 55)):
         (folder / day).mkdir()
         for name, speed in (("ann", 105), ("bob", 78)):
