@@ -9,6 +9,7 @@ import os
 import threading
 import weakref
 from collections.abc import Generator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,6 +86,15 @@ def samples_of(row: Row, folder: Path, registry: Registry) -> Floats:
         return cut_again(row, _cursor_for(row, registry))
     stored = locate(row, folder)
     is_member = "tar_offset" in row
+    if stored.suffix == ".flac":  # libsndfile takes half the time; the readers tell of any damage
+        import soundfile
+
+        file = io.BytesIO(stored.read()) if is_member else os.fsencode(stored.path)
+        with suppress(soundfile.SoundFileError), soundfile.SoundFile(file) as sound:
+            if sound.format == "FLAC" and sound.frames == row.get("frames"):
+                samples: Floats = sound.read(dtype="float32", always_2d=True)
+                if len(samples) == sound.frames:
+                    return samples
     return decode(Pipe(io.BytesIO(stored.read())) if is_member else Path(stored.path), registry)
 
 
