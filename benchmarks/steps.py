@@ -147,8 +147,8 @@ def crowds(arguments: argparse.Namespace) -> None:
 
     unseen = [path for path in voices if "validation" in path.parts]
     trials = {
-        "never trained on": (unseen, [15, 80]),
-        "never trained on, all with one microphone": (
+        "held out": (unseen, [15, 80]),
+        "held out, all with one microphone": (
             [p for p in unseen if "stories" in p.parts],
             [15],
         ),
