@@ -18,7 +18,7 @@ JOB_HOURS = 100_000
 SPEECH_CORPUS = ["-p", "asr", "--manifest", "kaldi", "--manifest", "lhotse", "--manifest", "nemo"]
 PARTS = {
     "Audio": "speech/*",
-    "Records in `.smd/`": ".smd/**/*",
+    "`.smd/`": ".smd/**/*",
     "`manifest.jsonl`": "manifest.jsonl",
     "Kaldi's manifest": "kaldi/*",
     "Lhotse's manifest": "lhotse/*",
