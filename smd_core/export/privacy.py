@@ -10,7 +10,7 @@ from smd_core.clips import ids
 from smd_core.clips.clip import STORAGE_COLUMNS
 from smd_core.query.figures import Loss, Stats
 from smd_core.query.syntax import tokens
-from smd_core.remote.url import is_url, redacted
+from smd_core.remote.url import Url, is_url
 from smd_core.spans import USUAL_LABELS
 
 _HIDDEN = "…"
@@ -91,4 +91,6 @@ def _without_values(condition: str) -> str:
 @lru_cache(maxsize=1024)
 def _last_name(location: str) -> str:
     """The end of a path or URL, which tells nothing of the machine or the account."""
-    return re.split(r"[/\\](?!udc)", redacted(location).rstrip("/\\"))[-1]
+    if is_url(location):
+        return Url(location).path.name
+    return re.split(r"[/\\](?!udc)", location.rstrip("/\\"))[-1]

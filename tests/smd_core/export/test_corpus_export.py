@@ -257,6 +257,19 @@ def test_an_export_that_is_exported_again_shows_its_damage(make_corpus, options,
         first.export(tmp_path / "second")
 
 
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("https://me:secret@radio.example/2020/l%27%C3%A9t%C3%A9.flac?id=7", "l'été.flac"),
+        ("s3://bucket/100%25.flac", "100%25.flac"),
+        ("/home/me/100%25.flac", "100%25.flac"),
+    ],
+)
+def test_a_source_is_exported_as_its_file_is_named(make_corpus, source, name, tmp_path):
+    make_corpus(1, last={"source": source}).export(tmp_path / "out")
+    assert name in {clip.source for clip in smd.Corpus(tmp_path / "out")}
+
+
 def test_a_column_headed_rejected_counts_in_any_case(make_corpus, tmp_path):
     corpus = make_corpus(2, last={"Rejected": True})
     assert corpus.export(tmp_path / "out").stats.total.clips == 9
