@@ -6,7 +6,7 @@ flushed to disk, and are never written by a cut. They belong to stretches of aud
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from smd_core.files import HOME, short_hash
 
 FOLDER = f"{HOME}/added"
 SLACK = 0.25  # seconds that a clip's edges may move, as they do between processors
+_TRUE = ("true", "t", "yes", "y", "1")
 
 # The tables that were joined on a column other than `id` or `recording`: by column, then by value.
 Tables = dict[str, dict[str, Row]]
@@ -81,13 +82,17 @@ class Additions:
         """The ids of those `clips` that overlap removed audio by more than a little."""
         if self.removed_whole or not self.removed:
             return {clip.id for clip in clips if self.removed_whole}
-        clips = sorted(clips, key=lambda clip: clip.start)
-        starts = [clip.start for clip in clips]
-        longest = max((clip.end - clip.start for clip in clips), default=0)
         found = {clip.id for clip in clips} & {stretch.id for stretch in self.removed}
-        for gone in self.removed:
-            near = clips[bisect_left(starts, gone.start - longest) : bisect_left(starts, gone.end)]
-            found.update(clip.id for clip in near if _shares_audio(Stretch.of(clip), gone))
+        return found | {id for id, _ in _sharing(self.removed, clips)}
+
+    def columns_for(self, clips: Sequence[Clip], *, is_mono: bool) -> dict[str, Row]:
+        """By id, the clips' own columns. Rejected audio stays rejected when it is cut otherwise."""
+        followed = follow(self.columns, clips, is_mono=is_mono)
+        found = {id: self.columns[stretch] for id, stretch in followed.items()}
+        placed = set(followed.values())
+        aside = [s for s, row in self.columns.items() if s not in placed and _rejection(row)]
+        for id, stretch in _sharing(aside, clips):
+            found[id] = _rejection(self.columns[stretch]) | found.get(id, {})
         return found
 
     def placed(self, clips: Sequence[Clip], *, is_mono: bool) -> set[Stretch]:
@@ -150,6 +155,21 @@ def read_tables(folder: Path) -> Tables:
 
 def write_tables(folder: Path, tables: Tables, staging: Path) -> None:
     write_lines(_path(folder, "tables"), {}, tables, staging)
+
+
+def _rejection(row: Row) -> Row:
+    """The column `rejected`, however it is spelt, if a condition would take it for true."""
+    return {n: v for n, v in row.items() if n.lower() == "rejected" and str(v).lower() in _TRUE}
+
+
+def _sharing(stretches: Iterable[Stretch], clips: Sequence[Clip]) -> Iterator[tuple[str, Stretch]]:
+    """Each stretch with the id of each clip that overlaps it by more than a little."""
+    clips = sorted(clips, key=lambda clip: clip.start)
+    starts = [clip.start for clip in clips]
+    longest = max((clip.end - clip.start for clip in clips), default=0)
+    for one in stretches:
+        near = clips[bisect_left(starts, one.start - longest) : bisect_left(starts, one.end)]
+        yield from ((clip.id, one) for clip in near if _shares_audio(Stretch.of(clip), one))
 
 
 def _shares_audio(one: Stretch, other: Stretch) -> bool:

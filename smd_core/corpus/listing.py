@@ -171,11 +171,11 @@ def from_people(
 
     A value for the clip itself wins over one for a group, which wins over that of its span.
     """
-    stretches = follow(additions.columns, [cut.clip for cut in cuts], is_mono=record.is_mono)
+    by_id = additions.columns_for([cut.clip for cut in cuts], is_mono=record.is_mono)
     found = {}
     for cut in cuts:
         id = cut.clip.id
-        own = additions.columns[stretches[id]] if id in stretches else {}
+        own = by_id.get(id, {})
         columns = {**cut.given, **additions.shared, **own}
         for key, table in tables.items():
             first = table.get(str(columns.get(key, made[id].get(key))), {})

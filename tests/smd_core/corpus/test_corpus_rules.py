@@ -395,6 +395,20 @@ def test_columns_survive_growth_and_recutting_and_the_rest_are_set_aside(project
     assert project.rows()[1]["text"] == "la" and not (project.corpus / "set_aside.jsonl").exists()
 
 
+def test_rejected_audio_stays_rejected_when_it_is_cut_otherwise(project, tmp_path):
+    project.record("in/a.wav")
+    speech, music = project.clips()
+    corpus = smd.Corpus(project.corpus)
+    corpus.add(project.write("t.csv", f"id,Rejected\n{speech.id},true\n{music.id},false\n"))
+    project.clips(max_duration=speech.duration * 0.7, replace=True)
+    parts = [clip for clip in corpus if clip.label == "speech"]
+    assert len(parts) > 1 and [clip for clip in corpus if clip.get("Rejected")] == parts
+
+    corpus.add(project.write("t.csv", f"id,rejected\n{parts[0].id},false\n"))
+    corpus.export(tmp_path / "out")
+    assert [c.id for c in smd.Corpus(tmp_path / "out") if c.label == "speech"] == [parts[0].id]
+
+
 def test_transcripts_typed_into_the_manifest_let_the_corpus_grow(project, recwarn):
     project.record("in/a.wav")
     project.clips()
