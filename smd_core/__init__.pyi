@@ -29,6 +29,7 @@ from .corpus.corpus import Corpus as Corpus
 from .corpus.plugin_columns import edition as edition
 from .corpus.plugin_columns import made_by as made_by
 from .corpus.plugin_columns import reads as reads
+from .corpus.plugin_columns import sketches as sketches
 from .engine.chunks import Chunk as Chunk
 from .engine.chunks import Window as Window
 from .engine.declaration import feature as feature

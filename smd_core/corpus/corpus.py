@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from smd_core.audio.blocks import Floats
 from smd_core.audio.mix import mixed_down
 from smd_core.batch.progress import Bar
@@ -27,7 +29,9 @@ from smd_core.corpus.columns import Joined
 from smd_core.corpus.listing import Listing
 from smd_core.corpus.manifests import write_own_manifest
 from smd_core.corpus.migrate.records import as_read
+from smd_core.corpus.plugin_columns import Sketcher
 from smd_core.corpus.record import Record, Row
+from smd_core.corpus.sketches import Sketches
 from smd_core.corpus.step_values import stored_steps
 from smd_core.corpus.store import Store, dropped_from
 from smd_core.errors import InputError, UsageError, warn
@@ -100,6 +104,10 @@ class Corpus:
         """Each clip with its mono float32 samples. Give a recording's clips in time order."""
         for clip in clips:
             yield clip, mixed_down(samples_of(clip, clip.folder, self.registry), clip.sample_rate)
+
+    def sketch(self, sketcher: Sketcher, clip: Clip) -> np.ndarray:
+        """What `sketcher` makes of a clip and its mono samples. See `smd.sketches`."""
+        return sketcher(*next(self.samples([clip])))
 
     def cache(self, name: str) -> Path:
         """A step's folder for what it can compute again; temporary if the corpus is read-only."""
@@ -334,6 +342,11 @@ class CorpusForStep(Corpus):
     def __init__(self, listing: Listing, registry: Registry, staging: Path) -> None:
         self.folder, self.registry, self._store = listing.folder, registry, listing.store
         self._listing, self._staging = listing, staging
+        self._sketches = Sketches(registry.all("step"), registry, staging)
+
+    def sketch(self, sketcher: Sketcher, clip: Clip) -> np.ndarray:
+        stored = self._sketches.stored(sketcher, clip)
+        return super().sketch(sketcher, clip) if stored is None else stored
 
     @cached_property
     def manifest(self) -> Path:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from smd_core.audio.blocks import Block, Chapter, Floats
@@ -15,6 +15,7 @@ from smd_core.corpus.clip_files import ClipFiles
 from smd_core.corpus.measures import Measures, Subject
 from smd_core.corpus.record import Cut, Record, Take, drawn_as
 from smd_core.corpus.replay import Replay
+from smd_core.corpus.sketches import Sketches
 from smd_core.corpus.store import Mismatches
 from smd_core.corpus.take_plan import Planner, TakePlan, span_at
 from smd_core.corpus.work import Work, channels_for
@@ -101,7 +102,7 @@ class Cutter:
         with recording.again() as blocks:
             parts = excerpts(self._counted(blocks), planned.spans, recipe.clip_rate)
             made = (self._clip(excerpt, recording, take, planned) for excerpt in parts)
-            cuts = list(self.measures.apply(filter(None, made)))
+            cuts = list(self.measures.apply(self._sketches.making(filter(None, made))))
         if not options.keep:
             return cuts
         from smd_core.query.condition import reasons
@@ -120,7 +121,7 @@ class Cutter:
         options = recipe.options
         columns: dict[str, Any] = {}
         samples: Floats | None = None
-        if options.measures or options.loudness is not None:
+        if options.measures or options.loudness is not None or self._sketches.are_wanted:
             samples = excerpt.whole()
             if options.loudness is not None:
                 samples, columns["gain"] = normalised(samples, form.sample_rate, options.loudness)
@@ -169,6 +170,12 @@ class Cutter:
         )
         cut.given, cut.heard = given_by(span), heard.pack(planned.timeline, start, end)
         return Subject(cut, partial(self.files.samples, cut.clip, samples), cut.given)
+
+    @cached_property
+    def _sketches(self) -> Sketches:
+        recipe = self.planner.recipe
+        steps = (step.name for step in recipe.options.plugins("steps"))
+        return Sketches(steps, recipe.registry, self.planner.job.outputs.staging)
 
     def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
         for block in blocks:

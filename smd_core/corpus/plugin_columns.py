@@ -6,11 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from smd_core.clips.clip import RESERVED
+from smd_core.audio.blocks import Floats
+from smd_core.clips.clip import RESERVED, Clip
 from smd_core.errors import PluginError
 from smd_core.options import call_offering
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Sketcher = Callable[[Clip, Floats], np.ndarray]
 
 
 def reads(*columns: str) -> Callable[[Function], Function]:
@@ -35,6 +37,18 @@ def edition(number: int) -> Callable[[Function], Function]:
     When a corpus gets its first values of a later edition, its other clips are measured again.
     """
     return _declaring("smd_edition", number)
+
+
+def sketches(sketcher: Sketcher) -> Callable[[Function], Function]:
+    """A decorator for a step that calls `corpus.sketch(sketcher, clip)`.
+
+    smd then calls `sketcher(clip, samples)` as it cuts each clip, on all cores, from memory.
+    """
+    return _declaring("smd_sketches", sketcher)
+
+
+def sketcher_of(function: Callable[..., Any]) -> Sketcher | None:
+    return getattr(function, "smd_sketches", None)
 
 
 def edition_of(function: Callable[..., Any]) -> int:

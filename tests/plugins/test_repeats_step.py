@@ -58,11 +58,28 @@ def test_the_shorter_copy_is_the_repeat_in_every_layout(inputs, tmp_path, layout
 
 def test_only_new_clips_are_read_and_an_original_stays_one(inputs, tmp_path, monkeypatch):
     cut([inputs / "rerun.mp3", inputs / "other.flac"], tmp_path / "corpus")
-    heard, fingerprint = [], step.fingerprint
-    monkeypatch.setattr(step, "fingerprint", lambda *sound: heard.append(1) or fingerprint(*sound))
+    heard, readable = [], step.readable
+    monkeypatch.setattr(step, "readable", lambda *asked: heard.extend(asked[1]) or readable(*asked))
     clips = cut(inputs, tmp_path / "corpus")
     assert verdicts(clips) == {"show": "rerun", "rerun": None, "other": None}
     assert len(heard) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"audio_format": "mp3"}, {"layout": "offsets"}])
+def test_clips_heard_as_they_are_cut_give_the_library_that_stored_ones_do(
+    inputs, tmp_path, monkeypatch, options
+):
+    def library(folder):
+        files = (path for path in smd.Corpus(folder).cache("repeats").rglob("*") if path.is_file())
+        return {path.name: path.read_bytes() for path in files if path.name != step.FILE}
+
+    options = {"labels": ["speech"], "loudness": -23, "jobs": 1, **options}
+    smd.export_clips(inputs, tmp_path / "later", **options)
+    smd.Corpus(tmp_path / "later").add(steps="repeats")
+    monkeypatch.delattr(smd.Corpus, "samples")
+    smd.export_clips(inputs, tmp_path / "at once", steps=["repeats"], **options)
+    assert any(library(tmp_path / "later").values())
+    assert library(tmp_path / "at once") == library(tmp_path / "later")
 
 
 def test_a_repeat_takes_the_place_of_its_removed_original(corpus):

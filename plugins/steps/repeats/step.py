@@ -34,6 +34,13 @@ class _Heard(NamedTuple):
     sound: Sound
 
 
+def _sketch(clip: smd.Clip, samples: smd.Floats) -> np.ndarray:
+    """The rows of the clip's fingerprint, whose words keep in step with its recording's clock."""
+    early = round((_first_word(clip) / WORD_RATE - clip.start) * clip.sample_rate)
+    return np.stack(fingerprint(samples[early:], clip.sample_rate))
+
+
+@smd.sketches(_sketch)
 def repeats(corpus: smd.Corpus, changed: Sequence[str] = ()) -> dict[str, Columns]:
     """Find sound that recurs, and fill `repeat_of` and `sound_group`."""
     folder = corpus.cache("repeats")
@@ -89,15 +96,13 @@ def _hear(catalogue: Catalogue, corpus: smd.Corpus, recording: str, stamp: str) 
     new.sort(key=lambda clip: (_take(clip), clip.start))
     pieces: dict[str, tuple[int, Fingerprint]] = {}
     end = 0
-    for _, take in groupby(readable(corpus, new), lambda pair: _take(pair[0])):
+    for _, take in groupby(readable(corpus, new, _sketch), lambda pair: _take(pair[0])):
         shift = None
-        for clip, samples in take:
-            first = math.ceil(clip.start * WORD_RATE)
+        for clip, (words, anchors) in take:
+            first = _first_word(clip)
             shift = end - first if shift is None else shift
-            early = round((first / WORD_RATE - clip.start) * clip.sample_rate)
-            piece = fingerprint(samples[early:], clip.sample_rate)
-            pieces[clip.id] = first + shift, piece
-            end = max(end, first + shift + len(piece.words))
+            pieces[clip.id] = first + shift, Fingerprint(words, anchors > 0)
+            end = max(end, first + shift + len(words))
 
     sound = Sound(Fingerprint(np.zeros(end, np.uint32), np.zeros(end, bool)), [])
     for start, piece in pieces.values():
@@ -107,6 +112,10 @@ def _hear(catalogue: Catalogue, corpus: smd.Corpus, recording: str, stamp: str) 
     worths = {clip.id: _worth(clip) for clip in new if clip.id in pieces}
     stamp = stamp if len(pieces) == len(new) else UNFINISHED
     return _Heard(recording, stamp, {clip.id for clip in clips}, worths, sound)
+
+
+def _first_word(clip: smd.Clip) -> int:
+    return math.ceil(clip.start * WORD_RATE)
 
 
 def _worth(clip: smd.Clip) -> float:

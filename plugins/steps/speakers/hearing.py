@@ -40,16 +40,20 @@ def hear(corpus: smd.Corpus, clips: Sequence[smd.Clip]) -> list[Voice]:
         named[clip.speaker].append(clip)
     nameless = named.pop(None, [])
     chosen = [*nameless, *(clip for own in named.values() for clip in _spread(own))]
-    heard = {}
-    for clip, samples in readable(corpus, sorted(chosen, key=lambda clip: clip.start)):
-        samples = samples[: LONGEST * clip.sample_rate]
-        seconds = len(samples) / clip.sample_rate
-        heard[clip.id] = _Heard(*summed_traits(samples, clip.sample_rate), seconds)
+    sketched = readable(corpus, sorted(chosen, key=lambda clip: clip.start), _sums)
+    heard = {clip.id: _Heard(sums[:-2], *sums[-2:].tolist()) for clip, sums in sketched}
 
     groups = [[clip.id for clip in own] for own in named.values()]
     groups += _alike({clip.id: heard[clip.id] for clip in nameless if clip.id in heard})
     parts = [[heard[id] for id in ids if id in heard] for ids in groups]
     return [Voice(ids, *_pooled(own)) for ids, own in zip(groups, parts, strict=True) if own]
+
+
+def _sums(clip: smd.Clip, samples: smd.Floats) -> np.ndarray:
+    """The fields of `_Heard`, end to end."""
+    samples = samples[: LONGEST * clip.sample_rate]
+    seconds = len(samples) / clip.sample_rate
+    return np.hstack([*summed_traits(samples, clip.sample_rate), seconds], dtype=np.float32)
 
 
 def _spread(clips: list[smd.Clip]) -> list[smd.Clip]:
