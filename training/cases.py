@@ -92,6 +92,9 @@ class Cases:
     def high_voices(self) -> list[Stretch]:
         return self._plain("raised", "speech")
 
+    def children(self) -> list[Stretch]:
+        return self._plain("children", "speech")
+
     def faint_music(self) -> list[Stretch]:
         return self._over(self._band, self._plain("speech", "speech+music"), 18, 28)
 

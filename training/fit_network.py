@@ -26,10 +26,11 @@ from training.optimiser import Optimiser
 from training.shipped_weights import load_shipped
 
 START, STEPS, SAVE_EVERY = "v2-9849296d", 20000, 1000
-BATCH = 6
+BATCH = 8
 LEARNING_RATE, WARM_UP = 2.5e-3, 400
 AVERAGED_OVER = 0.06  # the last share of the steps whose weights are averaged
 LENGTHS = {CELLS: 0.8, 100: 0.14, 25: 0.045, 5: 0.015}  # cells in a recording, and how often
+DROPOUT = 0.1  # of the columns, so that no label rests on a single one
 GROUP_WEIGHT = 0.05  # telling sources apart keeps the rows useful for labels that users add
 SHARE_WEIGHT = 2.0  # telling what fills each patch makes the local half learn sooner
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -59,6 +60,7 @@ class Learner(nn.Module):
             rows = self.network.widen(described)
             layers = self.share(patches.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
         rows, labels, groups = rows.flatten(0, 1).float(), labels.flatten(), groups.flatten()
+        rows = functional.dropout(rows, DROPOUT, self.training)
         logits = self.label(rows)
         label_loss = functional.cross_entropy(logits, labels, label_smoothing=0.01)
         share_loss = functional.cross_entropy(layers.float().contiguous(), shares)
@@ -83,7 +85,7 @@ def fit(work: Path, start: str, steps: int) -> None:
     torch.manual_seed(0)
     random, saved, done = np.random.default_rng(0), work / "learner.pt", 0
     learner = Learner(len(Library(work, "train", random).names))
-    if start != "nothing":
+    if start != "nothing" and not saved.exists():
         pictures = torch.cat([batch.picture for batch in mixed(work, "train", 4)])
         load_shipped(learner.network, SHIPPED / f"{start}{SUFFIX}", pictures)
     learner.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -12,18 +12,20 @@ from training import command, sources
 from training.audio import RATE, Samples, decode, rms, room_tone, save, tighten
 
 # The seconds that are kept of a speaker or a file.
-LONGEST = {"speech": 480, "singing": 480, "songs": 480, "rap": 480}
+LONGEST = dict.fromkeys(("speech", "children", "singing", "songs", "rap"), 480)
 LONGEST_OTHERWISE = 150  # more tracks teach more than longer ones
-SPOKEN = ("speech", "words")
+SPOKEN = ("speech", "children", "words")
+PAUSE, CHILDS_PAUSE = 0.7, 1.2  # the longest that are kept, in seconds
 
 
 def join(paths: list[Path], kind: str) -> Samples:
-    """One speaker's clips as one recording whose pauses all last under a second."""
+    """One speaker's clips as one recording with no long pause."""
     random = np.random.default_rng(0)
     seconds = LONGEST.get(kind, LONGEST_OTHERWISE)
+    pause = CHILDS_PAUSE if kind == "children" else PAUSE
     pieces = [np.zeros(0, np.float32)]
     for path in paths:
-        clip = tighten(decode(path, seconds), below=22 if kind in SPOKEN else 32, pause=0.7)
+        clip = tighten(decode(path, seconds), below=22 if kind in SPOKEN else 32, pause=pause)
         if len(clip) < RATE // 4:
             continue
         size = int(random.uniform(0, 0.35) * RATE) if len(paths) > 1 else 0
@@ -45,7 +47,7 @@ def gather(name: str, work: Path) -> None:
             relative = path.relative_to(folder).as_posix()
             held_out = "validation" in source and re.search(source["validation"], relative)
             speaker = "speaker" in source and re.search(source["speaker"], relative)
-            joined = speaker and kind in ("speech", "singing")
+            joined = speaker and kind in ("speech", "children", "singing")
             title = speaker[0] if speaker and joined else f"{path.parent.name}-{path.stem}"
             title += f"-{digest.hex()[:6]}" if kind in ("words", "vocal") else ""
             groups["validation" if held_out else "train", re.sub(r"\W+", "-", title)].append(path)

@@ -14,7 +14,7 @@ SOURCES: dict[str, Source] = yaml.safe_load(
     Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
 )
 AUDIO_KINDS = (
-    *("speech", "words"),
+    *("speech", "children", "words"),
     *("singing", "songs", "rap", "music", "ambient", "loops"),
     *("noise", "crowds", "vocal"),
 )

@@ -2,7 +2,8 @@
 #
 #   github, commit | debian   where the files are
 #   speech, music, ...        the files of each kind, as in .gitignore: `!` leaves files out
-#                             `words` are single ones; `vocal` is coughs, laughs, cries and the like;
+#                             `children` keep their long pauses; `words` are single ones;
+#                             `vocal` is coughs, laughs, cries and the like;
 #                             `rap` is whole songs; `kicks`, `snares` and `hats` are single drum hits
 #   speaker                   speech clips whose paths give the same match are joined in one file
 #   weight                    how much more often the source is drawn than its length suggests
@@ -63,6 +64,9 @@ speechocean:
   github: jimbozhang/speechocean762
   commit: 613968e3b0b789fc33936fb5eba1973176ba7d11
   speech: ["WAVE/*/*.WAV"]
+  # Four in five of these speakers are under eleven.
+  children: ["WAVE/SPEAKER00[04579]?/*.WAV", "WAVE/SPEAKER01[0134]?/*.WAV", "WAVE/SPEAKER10[4-7]?/*.WAV",
+             "WAVE/SPEAKER14[0-6]?/*.WAV", "WAVE/SPEAKER150?/*.WAV", "WAVE/SPEAKER[23]0??/*.WAV"]
   speaker: 'SPEAKER\d+'
   validation: 'SPEAKER\d+7/'
 gcompris:

@@ -11,6 +11,7 @@ from training.library import Library
 
 SIZE = 20 * RATE
 SPEECH = {"speech": 72, "respoken": 16, "raised": 10, "whispered": 2}
+SAYERS = {"speech": 65, "children": 20, "raised": 15}  # of words that are cut from sentences
 BANDS = {"music": 69, "midi": 16, "beats": 8, "loops": 4, "ambient": 3}
 SINGERS = {"sung": 55, "singing": 45}
 BEDS = {"band": 83, "drone": 5, "song": 5, "songs": 7}  # what plays under a voice
@@ -91,8 +92,11 @@ class Stems:
         return self.finish(samples, stem.group, room=0.3, squeeze=0.15)
 
     def speech(self) -> Stem:
-        if self.chance(0.08):
+        if self.chance(0.06):
             return self.halting()
+        if self.chance(0.06):
+            stem = self.draw({"children": 1}, 0.2)
+            return self.finish(stem.samples, stem.group, room=0.15, squeeze=0.15)
         stem = self.conversation() if self.chance(0.2) else self.draw(SPEECH, 0.22)
         samples = stem.samples
         if self.chance(0.5):  # presenters pause less than readers do
@@ -133,7 +137,7 @@ class Stems:
         """A word that was said alone, or one or two cut from a sentence."""
         if self.chance(0.7):
             return self.event(*self.library.clip("words"), 0.3)
-        samples, group = self.library.draw("speech" if self.chance(0.85) else "raised", 4 * RATE)
+        samples, group = self.library.draw(self.choose(SAYERS), 4 * RATE)
         samples = tighten(samples[pause_after(samples, 0) :], below=12, pause=0.1)
         end = pause_after(samples, int(self.random.uniform(0.3, 0.9) * RATE))
         return self.event(samples[:end], group, 0.2)
