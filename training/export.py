@@ -7,11 +7,9 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import onnx
 import soundfile
 import torch
 import yaml
-from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 import smd_core as smd
 from smd_plugins.features.embedding import power_spectra
@@ -20,6 +18,7 @@ from training import command
 from training.audio import RATE
 from training.mixer import Mixer
 from training.network import REACH, Network, pictures
+from training.rounding import round_layers
 
 PIPELINE = Path(__file__).parents[1] / "pipelines" / "default.yaml"
 PROGRAMMES, SECONDS = 720, 60  # with a third of these, rare sounds get arbitrary weights
@@ -35,14 +34,6 @@ class Half(torch.nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return self.network.describe(pictures(x)) if self.name == "local" else self.network.widen(x)
-
-
-class Calibration(CalibrationDataReader):
-    def __init__(self, examples: torch.Tensor) -> None:
-        self.feeds = ({"input": example[None].numpy()} for example in examples)
-
-    def get_next(self) -> dict[str, np.ndarray] | None:
-        return next(self.feeds, None)
 
 
 class Paired(torch.nn.Module):
@@ -64,27 +55,18 @@ class Paired(torch.nn.Module):
 def graph(half: Half, examples: torch.Tensor) -> bytes:
     """The half as ONNX, with 8-bit convolutions."""
     with tempfile.TemporaryDirectory() as folder:
-        exact, rounded = Path(folder, "exact.onnx"), Path(folder, "rounded.onnx")
+        file = Path(folder, "half.onnx")
         torch.onnx.export(
             half,
             (examples[:1],),
-            exact,
+            file,
             dynamo=False,
             input_names=["input"],
             output_names=["output"],
             dynamic_axes={"input": {1: "time"}, "output": {1: "cells"}},
         )
-        layers = [node.name for node in onnx.load(exact).graph.node if half.name in node.name]
-        quantize_static(
-            exact,
-            rounded,
-            Calibration(examples),
-            nodes_to_quantize=layers,  # not the picture, whose powers span many decades
-            activation_type=QuantType.QUInt8,
-            per_channel=True,
-            reduce_range=True,  # with full weights, AVX2's sums of products overflow
-        )
-        return rounded.read_bytes()
+        round_layers(file, [half.name], examples)  # not the picture, whose powers span many decades
+        return file.read_bytes()
 
 
 @torch.no_grad()

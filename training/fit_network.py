@@ -18,6 +18,7 @@ from smd_core.batch.cores import all_cores
 from smd_core.engine.heap import keep_freed_memory
 from smd_plugins.features.embedding_network import NAMES, SHIPPED, SUFFIX
 from training import command
+from training.checkpoint import Checkpoint
 from training.examples import CELLS, KEPT_MEMORY, Example, Examples, example
 from training.library import Library
 from training.mixer import LABELS, LAYERS, Mixer
@@ -83,7 +84,7 @@ def mixed(work: Path, split: str, count: int) -> list[Example]:
 def fit(work: Path, start: str, steps: int) -> None:
     """One core learns, and the others mix."""
     torch.manual_seed(0)
-    random, saved, done = np.random.default_rng(0), work / "learner.pt", 0
+    random, saved = np.random.default_rng(0), work / "learner.pt"
     learner = Learner(len(Library(work, "train", random).names))
     if start != "nothing" and not saved.exists():
         pictures = torch.cat([batch.picture for batch in mixed(work, "train", 4)])
@@ -92,11 +93,8 @@ def fit(work: Path, start: str, steps: int) -> None:
     averaging = get_ema_multi_avg_fn(1 - 4 / max(8, AVERAGED_OVER * steps))
     average = AveragedModel(learner, multi_avg_fn=averaging, use_buffers=True)
     optimiser = Optimiser(learner)
-    parts = learner, average, optimiser.adam
-    if saved.exists():
-        done, *states = torch.load(saved, map_location=DEVICE)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
+    checkpoint = Checkpoint(saved, learner, average, optimiser.adam)
+    done = checkpoint.resume()
     batches = DataLoader(
         Examples(work, seed=done),
         BATCH,
@@ -121,9 +119,7 @@ def fit(work: Path, start: str, steps: int) -> None:
                 f"{error(average, held_out):.2f}% in validation",
                 file=sys.stderr,
             )
-            partial = saved.with_suffix(".partial")
-            torch.save([step, *(part.state_dict() for part in parts)], partial)
-            partial.replace(saved)
+            checkpoint.save(step)
     torch.save(average.get_submodule("module.network").state_dict(), work / "network.pt")
 
 

@@ -17,6 +17,7 @@ from smd_core.alignment.spelling import Codes
 from smd_plugins.aligners.auto import BANDS, WEIGHTS, band_power, relative_levels
 from training import command
 from training.audio import Samples
+from training.checkpoint import Checkpoint
 from training.letter_audio import SOURCES, Utterance, utterances
 from training.letter_batches import SPELLING, Batches, is_usable
 from training.letter_network import LetterNetwork
@@ -90,11 +91,9 @@ def fit(work: Path, steps: int, stop: int) -> LetterNetwork:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     network = LetterNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser, done, saved = Optimiser(network), 0, work / "letters.pt"
-    if saved.exists():
-        done, weights, moments = torch.load(saved)
-        network.load_state_dict(weights)
-        optimiser.adam.load_state_dict(moments)
+    optimiser = Optimiser(network)
+    checkpoint = Checkpoint(work / "letters.pt", network, optimiser.adam)
+    done = checkpoint.resume()
     if done >= stop:
         return network
     batches, losses = Batches(work, np.random.default_rng(done)), []
@@ -118,9 +117,7 @@ def fit(work: Path, steps: int, stop: int) -> LetterNetwork:
                 *checks,
                 flush=True,
             )
-            state = step, network.state_dict(), optimiser.adam.state_dict()
-            torch.save(state, saved.with_suffix(".partial"))
-            saved.with_suffix(".partial").replace(saved)
+            checkpoint.save(step)
     return network
 
 
