@@ -1,5 +1,7 @@
 """Mixtures of speech and noise whose SNR and reverberation are known."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import torch
 from numpy.random import Generator
 from scipy import ndimage, signal
 from torch import Tensor
+from torch.utils.data import IterableDataset
 
 from smd_plugins.measures.quality import PATCH_WEIGHTS, features
 from smd_plugins.measures.spectra import BINS
@@ -14,6 +17,9 @@ from training import effects
 from training.audio import Samples, gain
 from training.noises import between
 from training.quality_sounds import FRAMES, Sounds
+
+EXAMPLES, LENGTHS = 32, (50, 100, 120, 160, FRAMES)  # in a batch, and the frames of each
+VOICES = 6000  # that are made for training
 
 
 class Batch(NamedTuple):
@@ -28,24 +34,34 @@ class Batch(NamedTuple):
 class Batches:
     def __init__(self, sounds: Sounds, random: Generator) -> None:
         self.voices, self.noises, self.random = sounds.voices, sounds.noises["spectra"], random
+        self.levels = np.array([np.vecdot(noise, noise).real for noise in self.noises])
+        # Barks, coughs and ticks are the hard noises, so the uneven ones are drawn more.
+        unevenness = self.levels.mean(axis=1) / (np.median(self.levels, axis=1) + 1e-10)
+        self.chances = np.cumsum(np.sqrt(unevenness.clip(1, 16)))
 
     def some_noise(self, frames: int, snr: float, *, passing: bool) -> np.ndarray:
         random = self.random
         start = random.integers(FRAMES - frames + 1)
-        noise = self.noises[random.integers(len(self.noises))][start : start + frames]
+        index = self.chances.searchsorted(random.random() * self.chances[-1])
+        noise = self.noises[index][start : start + frames]
         if passing:
             there = np.zeros(frames, np.float32)
-            for _ in range(random.integers(1, 3)):
+            loudest = self.levels[index, start : start + frames].argmax()
+            for number in range(random.integers(1, 3)):
                 length = int(between(random, 6, 0.7 * frames))
-                there[random.integers(frames - length) :][:length] = 1
-            noise = noise * ndimage.uniform_filter1d(there, int(between(random, 1, 20)))[:, None]
+                first = random.integers(frames - length)
+                if not number and random.random() < 0.6:  # or it would seldom hold a bark
+                    first = max(0, loudest - random.integers(length // 2))
+                there[first : first + length] = 1
+            shape = ndimage.uniform_filter1d(there, int(between(random, 1, 20)))[:, None]
+            noise = np.roll(noise * shape, random.integers(frames), axis=0)
         scale = gain(-snr) / np.sqrt(np.vdot(noise, noise).real / noise.size + 1e-10)
         return np.asarray(noise * np.float32(scale))
 
     def gate(self, levels: Samples, noise: float) -> Samples:
         """A noise gate's gain for each frame."""
         random = self.random
-        threshold = min(noise * gain(2 * random.uniform(2, 15)), levels.mean())
+        threshold = min(noise * gain(2 * random.uniform(2, 15)), 1.5 * levels.mean())
         is_open = ndimage.maximum_filter1d(levels > threshold, int(between(random, 1, 8)))
         release = random.uniform(0, 0.6) * (random.random() < 0.6)
         gains = np.minimum(signal.lfilter([1], [1, -release], is_open), 1)
@@ -81,3 +97,16 @@ class Batches:
     def draw(self, count: int, frames: int) -> Batch:
         columns = zip(*(self.example(frames) for _ in range(count)), strict=True)
         return Batch(*(torch.from_numpy(np.array(column, np.float32)) for column in columns))
+
+
+class Endless(IterableDataset[Batch]):
+    """Training batches, for a process of their own."""
+
+    def __init__(self, work: Path, letters: Path, seed: int) -> None:
+        self.work, self.letters, self.seed = work, letters, seed
+
+    def __iter__(self) -> Iterator[Batch]:
+        random = np.random.default_rng(self.seed)
+        batches = Batches(Sounds(self.work, self.letters, "train", VOICES), random)
+        while True:
+            yield batches.draw(EXAMPLES, random.choice(LENGTHS))

@@ -11,16 +11,21 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.data import DataLoader
 
-from smd_plugins.measures.quality import FEATURES, WEIGHTS
+from smd_core.engine.heap import keep_freed_memory
+from smd_plugins.measures.quality import WEIGHTS
 from training import command
+from training.checkpoint import Checkpoint
+from training.examples import KEPT_MEMORY
 from training.optimiser import Optimiser
-from training.quality_batches import Batch, Batches
+from training.quality_batches import Batch, Batches, Endless
 from training.quality_network import QualityNetwork
 from training.quality_sounds import FRAMES, Sounds
+from training.rounding import round_layers
 
-STEPS, EXAMPLES, RATE = 17000, 32, 5e-3
-REUSE = 3  # steps for each new batch, as mixing takes longer than learning
+STEPS, RATE = 42000, 3.5e-3
+REUSE = 2  # steps for each new batch
 CLEAN = 45  # dB of SNR, above which the training speech's own noise is not known
 
 
@@ -60,24 +65,24 @@ def report(network: QualityNetwork, batch: Batch) -> str:
     )
 
 
-def fit(work: Path, letters: Path, steps: int) -> QualityNetwork:
+def fit(work: Path, letters: Path, steps: int, check: Batch) -> QualityNetwork:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    network, checkpoint, done = QualityNetwork(), work / "quality.pt", 0
-    if checkpoint.exists():
-        done, weights = torch.load(checkpoint)
-        network.load_state_dict(weights)
+    torch.set_num_threads(1)
+    keep_freed_memory(KEPT_MEMORY)
+    network = QualityNetwork()
+    checkpoint = Checkpoint(work / "quality.pt", network)
+    done = checkpoint.resume()
     if done >= steps:
         return network.eval()
     optimiser = Optimiser(network)
     random = np.random.default_rng(done)
-    left_out = Batches(Sounds(work, letters, "validation", 450), np.random.default_rng(0))
-    check = left_out.draw(800, FRAMES)
-    batches = Batches(Sounds(work, letters, "train", 6000), random)
+    endless = Endless(work, letters, seed=done)
+    batches = iter(DataLoader(endless, None, num_workers=1, multiprocessing_context="spawn"))
     recent: deque[Batch] = deque(maxlen=300)
     for step in range(done + 1, steps + 1):
         if step % REUSE == 0 or len(recent) < 50:
-            recent.append(batches.draw(EXAMPLES, random.choice([50, 100, 120, 160, FRAMES])))
+            recent.append(Batch(*map(torch.clone, next(batches))))
         batch = recent[random.integers(len(recent))]
         snr, room, detail = errors(network, batch)
         audible = (batch.snr / 20).clamp(0.2, 1)  # noise hides a room
@@ -86,23 +91,24 @@ def fit(work: Path, letters: Path, steps: int) -> QualityNetwork:
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
-        optimiser.step(RATE * min(step / 100, 1, 1.6 * (1.01 - step / steps)))
-        if step % 500 == 0 or step == steps:
+        optimiser.step(RATE * min(step / 100, 1, 1.3 * (1 - step / steps)))
+        if step % 2000 == 0 or step == steps:
             print(f"{step} {time.process_time():.0f} s", report(network, check), flush=True)
-            torch.save((step, network.state_dict()), checkpoint)
+            checkpoint.save(step)
     return network.eval()
 
 
-def export(network: QualityNetwork) -> None:
+def export(network: QualityNetwork, examples: Tensor) -> None:
     torch.onnx.export(
         network,
-        (torch.ones(1, FRAMES, FEATURES),),
+        (examples[:1],),
         WEIGHTS,
         dynamo=False,
         input_names=["features"],
         output_names=["noise", "open", "reverberation"],
         dynamic_axes={name: {1: "frames"} for name in ("features", "noise", "open")},
     )
+    round_layers(WEIGHTS, ["cells", "blocks"], examples)
 
 
 def main() -> None:
@@ -110,7 +116,10 @@ def main() -> None:
     parser.add_argument("--letters", type=Path, help="the folder of letter_audio, if another")
     parser.add_argument("--steps", type=int, default=STEPS, help="batches to learn from")
     arguments = parser.parse_args()
-    export(fit(arguments.work, arguments.letters or arguments.work, arguments.steps))
+    work, letters = arguments.work, arguments.letters or arguments.work
+    left_out = Batches(Sounds(work, letters, "validation", 450), np.random.default_rng(0))
+    check = left_out.draw(800, FRAMES)
+    export(fit(work, letters, arguments.steps, check), check.features[:100])
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from smd_plugins.measures.quality import FEATURES, PATCHES
 
-WIDTH, NARROW, CLUES = 96, 48, 16
+WIDTH, NARROW, CLUES = 128, 64, 16
+DILATIONS = (1, 2, 4, 1, 8, 2)
 
 
 def layer(inputs: int, outputs: int, size: int, stride: int = 1, dilation: int = 1) -> nn.Module:
@@ -38,7 +39,7 @@ class QualityNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.cells = layer(FEATURES, WIDTH, 4, stride=2)
-        self.blocks = nn.Sequential(*(Block(dilation) for dilation in (1, 2, 4, 1)))
+        self.blocks = nn.Sequential(*map(Block, DILATIONS))
         self.frames = nn.Linear(WIDTH, 2 * (PATCHES + 1))
         self.steadiness = nn.Linear(WIDTH, 2 * PATCHES)
         self.clues = nn.Linear(WIDTH, CLUES + 1)

@@ -83,7 +83,8 @@ def _triangles(count: int) -> smd.Floats:
 
 
 PATCH_WEIGHTS = _triangles(PATCHES)
-_BAND_WEIGHTS = _triangles(BANDS) / _triangles(BANDS).sum(axis=0)
+_BAND_WEIGHTS = _triangles(BANDS)
+_BAND_WEIGHTS /= _BAND_WEIGHTS.sum(axis=0)
 
 
 def features(power: smd.Floats) -> smd.Floats:
@@ -92,7 +93,8 @@ def features(power: smd.Floats) -> smd.Floats:
     They are each band's mean; its geometric mean, which hears between a voice's harmonics; and each
     patch's height over its floor, both in the whole clip and under the words.
     """
-    power = power * (1 / power.mean()) + _DEPTH
+    power = power * (1 / power.mean())
+    power += _DEPTH
     patches = power @ PATCH_WEIGHTS
     means, valleys = np.log(power @ _BAND_WEIGHTS), np.log(power, out=power) @ _BAND_WEIGHTS
     totals, levels = patches.sum(axis=1), np.log(patches)
