@@ -6,7 +6,7 @@ flushed to disk, and are never written by a cut. They belong to stretches of aud
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -90,10 +90,17 @@ class Additions:
         followed = follow(self.columns, clips, is_mono=is_mono)
         found = {id: self.columns[stretch] for id, stretch in followed.items()}
         placed = set(followed.values())
-        aside = [s for s, row in self.columns.items() if s not in placed and _rejection(row)]
+        aside = [s for s, row in self.columns.items() if s not in placed and rejection_in(row)]
         for id, stretch in _sharing(aside, clips):
-            found[id] = _rejection(self.columns[stretch]) | found.get(id, {})
+            found[id] = rejection_in(self.columns[stretch]) | found.get(id, {})
         return found
+
+    def overrule(self, rejected: Stretch, placed: Container[Stretch]) -> Iterator[Row]:
+        """Drop the set-aside acceptances of audio that is now rejected, and yield them."""
+        for stretch, row in self.columns.items():
+            if stretch not in placed and _shares_audio(stretch, rejected) and not rejection_in(row):
+                names = [name for name in row if name.lower() == "rejected"]
+                yield from ({"id": stretch.id, name: row.pop(name)} for name in names)
 
     def placed(self, clips: Sequence[Clip], *, is_mono: bool) -> set[Stretch]:
         """The stretches whose columns belong to one of `clips` that is not removed."""
@@ -131,6 +138,11 @@ def follow(
     return found
 
 
+def rejection_in(row: Row) -> Row:
+    """The column `rejected`, however it is spelt, if a condition would take it for true."""
+    return {n: v for n, v in row.items() if n.lower() == "rejected" and str(v).lower() in _TRUE}
+
+
 def outlines(folder: Path) -> dict[str, Outline]:
     """The outline of each recording that has additions, by the recording's key."""
     files = sorted((folder / FOLDER).glob(f"{'?' * ids.KEY_LENGTH}.json"))
@@ -155,11 +167,6 @@ def read_tables(folder: Path) -> Tables:
 
 def write_tables(folder: Path, tables: Tables, staging: Path) -> None:
     write_lines(_path(folder, "tables"), {}, tables, staging)
-
-
-def _rejection(row: Row) -> Row:
-    """The column `rejected`, however it is spelt, if a condition would take it for true."""
-    return {n: v for n, v in row.items() if n.lower() == "rejected" and str(v).lower() in _TRUE}
 
 
 def _sharing(stretches: Iterable[Stretch], clips: Sequence[Clip]) -> Iterator[tuple[str, Stretch]]:

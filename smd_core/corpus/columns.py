@@ -12,7 +12,7 @@ from unicodedata import normalize
 from smd_core.clips import ids
 from smd_core.clips.clip import RESERVED, STORAGE_COLUMNS
 from smd_core.clips.paths import MANIFEST
-from smd_core.corpus.additions import Additions, Tables, follow, write_tables
+from smd_core.corpus.additions import Additions, Tables, follow, rejection_in, write_tables
 from smd_core.corpus.listing import Listing, from_people
 from smd_core.corpus.manifests import is_edited, release_edited
 from smd_core.corpus.plugin_columns import clashing_column
@@ -188,6 +188,7 @@ class _Draft:
         meant = follow(map(record.stretch_of, rows), clips, is_mono=record.is_mono)
         targets = {stretch.id: Stretch.of(by_id[id]) for id, stretch in meant.items()}
         held = follow(additions.columns, clips, is_mono=record.is_mono)
+        placed = {*held.values(), *targets.values()}
         for id, row in rows.items():
             target = targets.get(id) or record.stretch_of(id)
             stored = held.get(target.id, target)
@@ -199,6 +200,8 @@ class _Draft:
                 if target.id not in by_id:  # `_compare` notes those of the clips
                     self._note(target.id, additions.columns.get(stored, {}), shown | changes)
                 additions.columns[target] = additions.columns.pop(stored, {}) | changes
+                if rejection_in(changes):
+                    self.earlier += additions.overrule(target, placed)
             joined.clips += target.id in present
             joined.set_aside += target.id not in by_id and target in additions.columns
 

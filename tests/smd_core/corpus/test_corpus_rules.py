@@ -409,6 +409,17 @@ def test_rejected_audio_stays_rejected_when_it_is_cut_otherwise(project, tmp_pat
     assert [c.id for c in smd.Corpus(tmp_path / "out") if c.label == "speech"] == [parts[0].id]
 
 
+def test_rejecting_a_part_overrules_an_earlier_acceptance_of_the_whole(project):
+    project.record("in/a.wav")
+    whole, _ = project.clips()
+    corpus = smd.Corpus(project.corpus)
+    corpus.add(project.write("t.csv", f"id,rejected\n{whole.id},false\n"))
+    part, *_ = project.clips(max_duration=whole.duration * 0.7, replace=True)
+    corpus.add(project.write("t.csv", f"id,rejected\n{part.id},true\n"))
+    project.clips(max_duration=20, replace=True)
+    assert [clip.id for clip in corpus if clip.get("rejected")] == [whole.id]
+
+
 def test_transcripts_typed_into_the_manifest_let_the_corpus_grow(project, recwarn):
     project.record("in/a.wav")
     project.clips()
