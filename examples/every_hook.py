@@ -123,9 +123,24 @@ def rank(corpus: smd.Corpus) -> dict[str, dict[str, int]]:
     return {clip.id: {"rank": place} for place, clip in enumerate(clips)}
 
 
+def highest_sample(clip: smd.Clip, samples: np.ndarray) -> np.ndarray:
+    return np.abs(samples).max(keepdims=True)
+
+
+@smd.sketches(highest_sample)
+def loudest(corpus: smd.Corpus, changed=()) -> dict[str, dict[str, bool]]:
+    """Whether a clip has the highest peak of its recording."""
+    columns = {}
+    for clips in map(corpus.clips_of, changed):
+        peaks = {clip.id: corpus.sketch(highest_sample, clip)[0] for clip in clips}
+        highest = max(peaks.values())
+        columns |= {id: {"loudest": peak == highest} for id, peak in peaks.items()}
+    return columns
+
+
 @smd.hookimpl
 def smd_steps():
-    return {"rank": rank}
+    return {"rank": rank, "loudest": loudest}
 
 
 def pyannote(tape: smd.Tape, timeline: smd.Timeline):

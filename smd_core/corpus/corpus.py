@@ -31,7 +31,7 @@ from smd_core.corpus.manifests import write_own_manifest
 from smd_core.corpus.migrate.records import as_read
 from smd_core.corpus.plugin_columns import Sketcher
 from smd_core.corpus.record import Record, Row
-from smd_core.corpus.sketches import Sketches
+from smd_core.corpus.sketches import Sketches, sketch_of
 from smd_core.corpus.step_values import stored_steps
 from smd_core.corpus.store import Store, dropped_from
 from smd_core.errors import InputError, UsageError, warn
@@ -107,7 +107,7 @@ class Corpus:
 
     def sketch(self, sketcher: Sketcher, clip: Clip) -> np.ndarray:
         """What `sketcher` makes of a clip and its mono samples. See `smd.sketches`."""
-        return sketcher(*next(self.samples([clip])))
+        return sketch_of(sketcher, *next(self.samples([clip])))
 
     def cache(self, name: str) -> Path:
         """A step's folder for what it can compute again; temporary if the corpus is read-only."""

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from smd_core.audio.blocks import Floats
 from smd_core.batch.record_file import scratch_file
 from smd_core.clips.clip import Clip
 from smd_core.corpus.measures import Subject
@@ -39,7 +40,7 @@ class Sketches:
         for subject in subjects:
             clip = subject.cut.clip
             for sketcher, step in self._steps.items():
-                made[self._path(step, clip)][clip.id] = _sketch(sketcher, step, subject)
+                made[self._path(step, clip)][clip.id] = sketch_of(sketcher, clip, subject.samples)
             yield subject
         for path, arrays in made.items():
             np.savez(scratch := scratch_file(self._staging, "npz"), allow_pickle=False, **arrays)
@@ -60,10 +61,10 @@ class Sketches:
         return self._staging / f"sketches-{short_hash(take)}.npz"
 
 
-def _sketch(sketcher: Sketcher, step: str, subject: Subject) -> np.ndarray:
-    clip, samples = subject.cut.clip, subject.samples
-    with blame(f"step {step!r}, on the clip at {clip.start:.2f} s,"):
+def sketch_of(sketcher: Sketcher, clip: Clip, samples: Floats) -> np.ndarray:
+    culprit = f"the sketcher {getattr(sketcher, '__name__', sketcher)!r}"
+    with blame(f"{culprit}, on the clip at {clip.start:.2f} s,"):
         sketch = sketcher(clip, samples)
     if not isinstance(sketch, np.ndarray) or sketch.dtype.hasobject:
-        raise PluginError(f"step {step!r} made a sketch that is no NumPy array of numbers")
+        raise PluginError(f"{culprit} returned {type(sketch).__name__}, not an array of numbers")
     return sketch

@@ -59,6 +59,23 @@ def test_a_step_in_a_file_adds_a_column_follows_growth_and_is_in_the_card(projec
     assert "the step rank" in (project.root / "v1/README.md").read_text()
 
 
+def test_a_sketch_must_be_an_array_whenever_it_is_made(project):
+    def peak(clip, samples):
+        return float(samples.max())
+
+    @smd.sketches(peak)
+    def peaks(corpus):
+        return {clip.id: {"peak": corpus.sketch(peak, clip)} for clip in corpus}
+
+    plugins, refusal = plugin("step", peaks=peaks), "'peak' returned float, not an array"
+    project.record("in/a.wav")
+    with pytest.raises(smd.SmdError, match=refusal):
+        project.clips(plugins=plugins, steps="peaks")
+    project.clips()
+    with pytest.raises(smd.SmdError, match=refusal):
+        smd.Corpus(project.corpus, plugins=plugins).add(steps="peaks")
+
+
 def test_the_manifest_is_renewed_before_a_step_only_if_that_reads_it(project):
     lengths = []
 
