@@ -144,6 +144,11 @@ class Cases:
         both = voice + unit(under) * gain(-self._random.uniform(5, 20))
         return [(before, "music"), (both, "speech+music"), (after, "music")]
 
+    def radio_voice_overs(self) -> list[Stretch]:
+        """A presenter over a bed, compressed together."""
+        ((both, label),) = self._over(self._band, self._plain("speech", "speech+music"), 10, 24)
+        return [(unit(effects.broadcast(both, self._random)), label)]
+
     def _draw(self, kind: str) -> Samples:
         return unit(self._library.draw(kind, PIECE)[0])
 

@@ -24,11 +24,12 @@ from training.library import Library
 from training.mixer import LABELS, LAYERS, Mixer
 from training.network import CHANNELS, COLUMNS, Network
 from training.optimiser import Optimiser
+from training.precision import quick_precision
 from training.shipped_weights import load_shipped
 
-START, STEPS, SAVE_EVERY = "v2-9849296d", 20000, 1000
+START, STEPS, SAVE_EVERY = "v3-f1859e32", 8000, 500
 BATCH = 8
-LEARNING_RATE, WARM_UP = 2.5e-3, 400
+LEARNING_RATE, WARM_UP = 1.5e-3, 400
 AVERAGED_OVER = 0.06  # the last share of the steps whose weights are averaged
 LENGTHS = {CELLS: 0.8, 100: 0.14, 25: 0.045, 5: 0.015}  # cells in a recording, and how often
 DROPOUT = 0.1  # of the columns, so that no label rests on a single one
@@ -36,8 +37,6 @@ GROUP_WEIGHT = 0.05  # telling sources apart keeps the rows useful for labels th
 SHARE_WEIGHT = 2.0  # telling what fills each patch makes the local half learn sooner
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 MIXERS = 12 if DEVICE.type == "cuda" else 1  # processes that keep the learner busy
-# bfloat16 nearly halves a step where the processor has it, and is very slow where it has not.
-BFLOAT16 = DEVICE.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 class Learner(nn.Module):
@@ -55,7 +54,7 @@ class Learner(nn.Module):
     def forward(self, batch: Example, cells: int) -> tuple[Tensor, Tensor]:
         """The loss, and the % of cells that are wrong. Examples are cut to this many `cells`."""
         pictures, labels, groups, shares = (part.to(DEVICE) for part in batch)
-        with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
+        with quick_precision():
             patches = self.network.patches(pictures)
             described = self.network.pool(patches).flatten(0, 1).unflatten(0, (-1, cells))
             rows = self.network.widen(described)

@@ -22,6 +22,7 @@ from training.letter_audio import SOURCES, Utterance, utterances
 from training.letter_batches import SPELLING, Batches, is_usable
 from training.letter_network import LetterNetwork
 from training.optimiser import Optimiser
+from training.precision import quick_precision
 
 STEPS, SAVE_EVERY = 7000, 250
 RATE, WARM_UP, COOL_DOWN = 3e-3, 150, 0.85  # the last is a share of all steps
@@ -73,7 +74,7 @@ def loss_per_letter(network: LetterNetwork, spoken: list[Utterance]) -> float:
 def learn(network: LetterNetwork, batches: Batches) -> float:
     """Set the gradients from one batch. Returns its loss per letter."""
     rows = batches.draw()
-    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+    with quick_precision():
         heard = network(torch.from_numpy(np.stack([row.frames for row in rows])))
     chances = zip(heard.detach().exp().numpy(), rows, strict=True)
     utterances = [part for own, row in chances for part in np.split(own, row.partings // 2)]
@@ -104,7 +105,7 @@ def fit(work: Path, steps: int, stop: int) -> LetterNetwork:
     }
     for step in range(done + 1, stop + 1):
         losses.append(learn(network, batches))
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+        with quick_precision():
             optimiser.step(RATE * min(1, step / WARM_UP, (1 - step / steps) / COOL_DOWN + 0.01))
         if step % SAVE_EVERY == 0 or step == stop:
             network.eval()

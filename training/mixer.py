@@ -194,13 +194,18 @@ class Mixer:
         return Programme(self.transmit(layers.sum(axis=0)), layers, pieces)
 
     def transmit(self, samples: Samples) -> Samples:
+        """A station or a web site treats the whole mixture, so music swells in a voice's pauses."""
         if self.chance(0.2):
             samples = effects.filtered(samples, effects.band(self.random))
-        if self.chance(0.12):
-            samples = effects.compress(samples, self.random)
+        if self.chance(0.22):
+            process = effects.broadcast if self.chance(0.55) else effects.compress
+            samples = process(samples, self.random)
         if self.chance(0.04):
             distorted = effects.distort(samples, self.random)
             samples = distorted * (rms(samples) / rms(distorted))
+        if self.chance(0.08):
+            coded = np.resize(effects.through_codec(samples, self.random), len(samples))
+            samples = coded * (rms(samples) / rms(coded))
         samples *= gain(self.random.uniform(-62, -22))
         stored: Samples = np.round(np.clip(samples, -1, 1) * 32768) / np.float32(32768)
         return stored

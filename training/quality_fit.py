@@ -19,6 +19,7 @@ from training import command
 from training.checkpoint import Checkpoint
 from training.examples import KEPT_MEMORY
 from training.optimiser import Optimiser
+from training.precision import quick_precision
 from training.quality_batches import Batch, Batches, Endless
 from training.quality_network import QualityNetwork
 from training.quality_sounds import FRAMES, Sounds
@@ -35,7 +36,7 @@ def decibels(power: Tensor) -> Tensor:
 
 def errors(network: QualityNetwork, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
     """Each example's errors of SNR and reverberation in dB, and the loss of its single frames."""
-    with torch.autocast("cpu", enabled=network.training):
+    with quick_precision(network.training):
         shares, opening, room = network(batch.features)
     power, true = batch.power, batch.noise
     noise, weights = power * shares.sigmoid(), opening.sigmoid()
