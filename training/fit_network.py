@@ -27,10 +27,10 @@ from training.optimiser import Optimiser
 from training.precision import quick_precision
 from training.shipped_weights import load_shipped
 
-START, STEPS, SAVE_EVERY = "v3-f1859e32", 8000, 500
+START, STEPS, SAVE_EVERY = "v3-f1859e32", 4000, 500
 BATCH = 8
-LEARNING_RATE, WARM_UP = 1.5e-3, 400
-AVERAGED_OVER = 0.06  # the last share of the steps whose weights are averaged
+LEARNING_RATE, WARM_UP = 1e-3, 200
+AVERAGED_OVER = 0.5  # the last share of the steps whose weights are averaged
 LENGTHS = {CELLS: 0.8, 100: 0.14, 25: 0.045, 5: 0.015}  # cells in a recording, and how often
 DROPOUT = 0.1  # of the columns, so that no label rests on a single one
 GROUP_WEIGHT = 0.05  # telling sources apart keeps the rows useful for labels that users add

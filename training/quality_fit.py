@@ -25,7 +25,7 @@ from training.quality_network import QualityNetwork
 from training.quality_sounds import FRAMES, Sounds
 from training.rounding import round_layers
 
-STEPS, RATE = 24000, 3.5e-3
+STEPS, RATE = 18000, 3.5e-3
 REUSE = 2  # steps for each new batch
 CLEAN = 45  # dB of SNR, above which the training speech's own noise is not known
 
