@@ -4,13 +4,13 @@ window: 0.1
 hop: 0.1
 features:
 - embedding:
-    network: v3-f1859e32
+    network: v4-3b6dda75
 classifier:
   logistic:
-    c: 0.02
+    c: 0.1
     balanced: false
 smoother:
   viterbi:
-    switch_cost: 3.0
+    switch_cost: 5.0
     word_cost: 0.05
 rehearse: 1000

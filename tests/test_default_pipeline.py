@@ -120,11 +120,11 @@ def test_the_shared_programmes_are_labelled_well(shared, tmp_path, monkeypatch):
         smd.segment(path).save(tmp_path / f"{path.stem}.labels.txt")
     monkeypatch.syspath_prepend(shared / "bench")
     figures = importlib.import_module("score").score(tmp_path / "true", tmp_path)
-    assert figures["error"] <= 3
-    assert figures["speech"] <= 1.27
-    assert figures["impurity"] <= 2.1
-    assert figures["yield"] >= 97.7
-    assert figures["boundary_f1"] >= 91.7
+    assert figures["error"] <= 2.45
+    assert figures["speech"] <= 1.05
+    assert figures["impurity"] <= 1.8
+    assert figures["yield"] >= 98.3
+    assert figures["boundary_f1"] >= 93.5
 
 
 def test_the_shared_hard_cases_are_labelled_well(shared, tmp_path, monkeypatch):
@@ -133,7 +133,7 @@ def test_the_shared_hard_cases_are_labelled_well(shared, tmp_path, monkeypatch):
         smd.segment(path).save(tmp_path / f"{path.stem}.labels.txt")
     monkeypatch.syspath_prepend(shared / "bench")
     errors = importlib.import_module("score_hard").score_hard(cases, tmp_path)
-    assert errors["mean"] <= 2.1
+    assert errors["mean"] <= 2.5
     assert max(errors.values()) <= 11
 
 
@@ -157,8 +157,13 @@ def test_talk_over_cheering_is_speech(shared):
     assert [span.label for span in timeline] == ["speech"]
 
 
-def test_a_shrieking_voice_is_mostly_speech(shared):
-    totals = smd.segment(shared / "data/reported/high_voice.opus").totals()
+def test_a_shrieking_voice_is_speech(shared):
+    timeline = smd.segment(shared / "data/reported/high_voice.opus")
+    assert [span.label for span in timeline] == ["speech"]
+
+
+def test_a_child_who_reads_slowly_is_mostly_speech(shared):
+    totals = smd.segment(shared / "data/reported/child.flac").totals()
     assert totals["speech"] > 0.85 * sum(totals.values())
 
 

@@ -1,9 +1,10 @@
-"""Write the trained network beside its plugin, and fit the default pipeline's classifier to it."""
+"""Write the trained network beside its plugin, and the default model with its classifier."""
 
 import io
 import json
 import tempfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,12 @@ from smd_plugins.features.embedding import power_spectra
 from smd_plugins.features.embedding_network import SHIPPED, SUFFIX, checksum
 from training import command
 from training.audio import RATE
-from training.mixer import Mixer
+from training.mixer import LABELS, Mixer
 from training.network import REACH, Network, pictures
 from training.rounding import round_layers
 
 PIPELINE = Path(__file__).parents[1] / "pipelines" / "default.yaml"
-PROGRAMMES, SECONDS = 720, 60  # with a third of these, rare sounds get arbitrary weights
+PROGRAMMES, SECONDS = 180, 60  # from which the model keeps its rows for later training
 CALIBRATIONS = 40  # examples that give each layer's range of values
 
 
@@ -104,13 +105,24 @@ def write_programmes(work: Path, folder: Path) -> None:
         (folder / f"{number}.txt").write_text("".join(rows), encoding="utf-8")
 
 
+def with_own_classifier(model: smd.Model, work: Path) -> smd.Model:
+    """The layer that learnt with the network errs less on left-out programmes than a new fit."""
+    assert model.fitted
+    layer, state = torch.load(work / "label.pt", map_location="cpu"), model.fitted.state
+    order = [LABELS.index(label) for label in state["classifier"]["classes_"]]
+    weights, bias = (layer[name][order].double().numpy() for name in ("weight", "bias"))
+    classifier = {**state["classifier"], "weights_": weights.T.copy(), "bias_": bias}
+    return replace(model, fitted=replace(model.fitted, state={**state, "classifier": classifier}))
+
+
 def main(work: Path, name: str) -> None:
     pipeline = yaml.safe_load(PIPELINE.read_text(encoding="utf-8"))
     pipeline["features"] = [{"embedding": {"network": export_network(work, name)}}]
     PIPELINE.write_text(yaml.safe_dump(pipeline, sort_keys=False, width=100), encoding="utf-8")
     with tempfile.TemporaryDirectory(dir=work) as folder:
         write_programmes(work, Path(folder))
-        smd.train(folder, pipeline=PIPELINE).save(PIPELINE.with_suffix(".smd"))
+        model = smd.train(folder, pipeline=PIPELINE)
+    with_own_classifier(model, work).save(PIPELINE.with_suffix(".smd"))
 
 
 if __name__ == "__main__":

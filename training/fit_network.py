@@ -1,4 +1,4 @@
-"""Train the labelling network, and write WORK/network.pt.
+"""Train the labelling network, and write WORK/network.pt and its classifier WORK/label.pt.
 
 The state is saved to WORK/learner.pt every few minutes, and a second run goes on from there.
 """
@@ -40,7 +40,7 @@ MIXERS = 12 if DEVICE.type == "cuda" else 1  # processes that keep the learner b
 
 
 class Learner(nn.Module):
-    """The network with the three heads that only training needs."""
+    """The network with its classifier, and two heads that only training needs."""
 
     def __init__(self, groups: int) -> None:
         super().__init__()
@@ -119,7 +119,8 @@ def fit(work: Path, start: str, steps: int) -> None:
                 file=sys.stderr,
             )
             checkpoint.save(step)
-    torch.save(average.get_submodule("module.network").state_dict(), work / "network.pt")
+    for part in "network", "label":
+        torch.save(average.get_submodule(f"module.{part}").state_dict(), work / f"{part}.pt")
 
 
 if __name__ == "__main__":

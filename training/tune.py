@@ -9,7 +9,7 @@ from training import command
 from training.audio import RATE
 from training.cases import build_cases
 
-COSTS = ((2, 0.05), (3, None), (3, 0.05), (3, 0.15), (3, 0.3), (4, 0.05))
+COSTS = ((3, 0.05), (4, 0.05), (5, None), (5, 0.05), (5, 0.15), (5, 0.3))
 
 
 def main(work: Path) -> None:
