@@ -19,7 +19,8 @@ from training.noises import between
 from training.quality_sounds import FRAMES, Sounds
 
 EXAMPLES, LENGTHS = 32, (50, 100, 120, 160, FRAMES)  # in a batch, and the frames of each
-VOICES = 6000  # that are made for training
+VOICES = 8000  # that are made for training
+CLEAN_SHARE = 0.3  # of the examples; with fewer, a loud syllable passes for a bark
 
 
 class Batch(NamedTuple):
@@ -35,16 +36,20 @@ class Batches:
     def __init__(self, sounds: Sounds, random: Generator) -> None:
         self.voices, self.noises, self.random = sounds.voices, sounds.noises["spectra"], random
         self.levels = np.array([np.vecdot(noise, noise).real for noise in self.noises])
-        # Barks, coughs and ticks are the hard noises, so the uneven ones are drawn more.
+        # Barks, coughs and ticks are the hard noises, but gates are set against steady ones.
         unevenness = self.levels.mean(axis=1) / (np.median(self.levels, axis=1) + 1e-10)
-        self.chances = np.cumsum(np.sqrt(unevenness.clip(1, 16)))
+        weights = np.sqrt(unevenness.clip(1, 16))
+        self.chances = {"uneven": np.cumsum(weights), "steady": np.cumsum(weights**-2)}
 
-    def some_noise(self, frames: int, snr: float, *, passing: bool) -> np.ndarray:
+    def some_noise(self, frames: int, snr: float, kind: str) -> np.ndarray:
         random = self.random
         start = random.integers(FRAMES - frames + 1)
-        index = self.chances.searchsorted(random.random() * self.chances[-1])
+        chances = self.chances["steady" if kind == "gated" else "uneven"]
+        index = chances.searchsorted(random.random() * chances[-1])
         noise = self.noises[index][start : start + frames]
-        if passing:
+        if kind != "passing" and random.random() < 0.2:  # as through a wall, or of an engine
+            noise = noise / (1 + np.arange(BINS, dtype=np.float32) / between(random, 2, 20))
+        if kind == "passing":
             there = np.zeros(frames, np.float32)
             loudest = self.levels[index, start : start + frames].argmax()
             for number in range(random.integers(1, 3)):
@@ -73,14 +78,15 @@ class Batches:
         random = self.random
         voice = self.voices[random.integers(len(self.voices))]
         speech = voice["spectra"][random.integers(FRAMES - frames + 1) :][:frames]
-        snr = random.uniform(-2, 29) if random.random() < 0.8 else random.uniform(29, 65)
-        kind = random.choice(["lasting", "passing", "gated"])
-        noise = self.some_noise(frames, snr, passing=kind == "passing")
+        snr = random.uniform(29, 65) if random.random() < CLEAN_SHARE else random.uniform(0, 29)
+        kind = random.choice(["lasting", "passing", "gated"], p=[0.33, 0.4, 0.27])
+        noise = self.some_noise(frames, snr, kind)
         if random.random() < 0.35:
-            noise += self.some_noise(frames, snr + random.uniform(0, 30), passing=False)
-        line = np.ones(BINS, np.float32)
+            noise += self.some_noise(frames, snr + random.uniform(0, 30), "lasting")
+        response = effects.colour(random, 1.5)  # so that no voice comes twice alike
         if random.random() < 0.15:
-            line = effects.band(random)[::4].astype(np.float32) ** 2
+            response *= effects.band(random)
+        line = response[::4].astype(np.float32) ** 2
         power = np.abs(speech + noise) ** 2 * line
         noise = (np.abs(noise) ** 2 + voice["floor"]) @ (line[:, None] * PATCH_WEIGHTS)
         snr = 10 * np.log10(np.mean(np.abs(speech) ** 2 @ line) / noise.sum(1).mean() + 1e-3)

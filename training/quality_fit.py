@@ -25,7 +25,7 @@ from training.quality_network import QualityNetwork
 from training.quality_sounds import FRAMES, Sounds
 from training.rounding import round_layers
 
-STEPS, RATE = 18000, 3.5e-3
+STEPS, RATE = 24000, 3e-3
 REUSE = 2  # steps for each new batch
 CLEAN = 45  # dB of SNR, above which the training speech's own noise is not known
 
@@ -48,8 +48,9 @@ def errors(network: QualityNetwork, batch: Batch) -> tuple[Tensor, Tensor, Tenso
     slight = slight[:, :, None] / 30
     patches = decibels(noise + slight) - decibels(true + slight)
     gate = functional.binary_cross_entropy_with_logits(opening, batch.is_open)
-    # A bark fills few frames, so they also count by their share of the noise.
-    weighed = frames.abs() * (1 + 2 * true.sum(2) / true.sum(2).mean(1, keepdim=True))
+    # A bark fills few frames, so they also count by their share of the noise, true or supposed.
+    loud = torch.maximum(true.sum(2), noise.detach().sum(2))
+    weighed = frames.abs() * (1 + 1.5 * loud / loud.mean(1, keepdim=True))
     detail = 0.35 * weighed.mean() + 0.7 * patches.abs().mean() + 2 * gate
     snr_error = torch.where(batch.snr < CLEAN, snr - batch.snr, (snr - CLEAN).clamp(max=0))
     least, most = batch.reverberation.T

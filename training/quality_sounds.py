@@ -116,6 +116,8 @@ class Sounds:
         random, stretch, amount = self.random, self.stretch(), quality_rooms.DRIEST
         speed = random.integers(40, 62 if random.random() < 0.8 else 85) / 50
         samples = effects.at_speed(self.excerpt(stretch.samples, int((SIZE + 8400) * speed)), speed)
+        # Rumble that counted as speech would teach the network to miss it behind a gate.
+        samples = effects.filtered(samples, effects.low_cut(random.uniform(35, 80), 8))
         own = np.abs(spectra_of(samples[-SIZE:])) ** 2
         floor = own[np.argsort(own.sum(1))[3:15]].mean(0) / own.mean()
         if random.random() < 0.5:
