@@ -38,7 +38,7 @@ class Examples(IterableDataset[Example]):
         keep_freed_memory(KEPT_MEMORY)
         worker = get_worker_info()
         seed = self.seed + 10 + (worker.id if worker else 0)
-        mixer = Mixer(self.work, "train", seed=seed)  # reused stems would be learnt by heart
+        mixer = Mixer(self.work, "train", seed=seed)
         recent: deque[Example] = deque()
         while True:
             recent.append(example(mixer))

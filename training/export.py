@@ -92,7 +92,7 @@ def export_network(work: Path, name: str) -> str:
 
 def write_programmes(work: Path, folder: Path) -> None:
     """Mixed recordings, each with its true spans beside it."""
-    mixer = Mixer(work, "train", seed=2, uses=2)
+    mixer = Mixer(work, "train", seed=2)
     for number in range(PROGRAMMES):
         samples, _, pieces = mixer.programme(SECONDS * RATE)
         soundfile.write(folder / f"{number}.wav", samples, RATE)

@@ -27,7 +27,7 @@ from training.optimiser import Optimiser
 from training.precision import quick_precision
 from training.shipped_weights import load_shipped
 
-START, STEPS, SAVE_EVERY = "v3-f1859e32", 4000, 500
+START, STEPS, SAVE_EVERY = "v4-3b6dda75", 7000, 500
 BATCH = 8
 LEARNING_RATE, WARM_UP = 1e-3, 200
 AVERAGED_OVER = 0.5  # the last share of the steps whose weights are averaged
@@ -76,7 +76,7 @@ def error(learner: nn.Module, batches: list[Example]) -> float:
 
 
 def mixed(work: Path, split: str, count: int) -> list[Example]:
-    mixer = Mixer(work, split, seed=1, uses=4)
+    mixer = Mixer(work, split, seed=1)
     return [default_collate([example(mixer) for _ in range(BATCH)]) for _ in range(count)]
 
 

@@ -1,6 +1,5 @@
 """Mix stems into programmes whose labels are known."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -22,9 +21,9 @@ EVENTS = (  # what one stretch of short sounds is made of
     {"word": 4, "vocal": 4, "knock": 2},
     {"word": 4, "vocal": 4, "knock": 2},
 )
+EVENT_PAUSES = (1.5, 3.2)  # seconds; a shorter pause between words is part of the speech
 WORD_MARGIN = RATE // 10  # labelled with the word, so that its weak edges are speech too
 BEDS = {"speech": 0.55, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
-POOL = 400
 ROOM_TO_GO_ON = 5 * RATE  # samples of a stem that are left for the next piece
 VOICE_OVER = {"music": "speech+music", "speech+music": "music"}  # what follows what
 
@@ -55,22 +54,15 @@ class Track:
 
 
 class Mixer:
-    """Stems cost more than mixing them, so each is used about `uses` times."""
+    """Each stem is mixed once, as a network learns reused ones by heart."""
 
-    def __init__(self, work: Path, split: str, seed: int, uses: int = 1) -> None:
+    def __init__(self, work: Path, split: str, seed: int) -> None:
         self.random = np.random.default_rng(seed)
-        self.library = Library(work, split, self.random)
-        self.stems, self.uses = Stems(self.library), uses
+        self.stems = Stems(Library(work, split, self.random))
         self.chance = self.stems.chance
-        self.pools: dict[str, list[Stem]] = defaultdict(list)
 
     def start(self, kind: str, size: int) -> Track:
-        pool = self.pools[kind]
-        if self.chance(max(1 / self.uses, 1 - len(pool) / POOL)):
-            stem = getattr(self.stems, kind)()
-            pool[:] = [stem, *pool[: POOL - 1]]
-        else:
-            stem = pool[self.random.integers(len(pool))]
+        stem = getattr(self.stems, kind)()
         return Track(stem, int(self.random.integers(max(1, len(stem.samples) - size))))
 
     def play(self, track: Track, size: int, level: float) -> Samples:
@@ -143,7 +135,7 @@ class Mixer:
         """Single words, coughs and knocks with pauses between, in silence or over a noise."""
         pieces, kinds = [], EVENTS[self.random.integers(len(EVENTS))]
         while True:
-            pause = int(self.random.uniform(1, 2.8) * RATE / (1 if pieces else 2))
+            pause = int(self.random.uniform(*EVENT_PAUSES) * RATE / (1 if pieces else 2))
             pieces.append(Piece(np.zeros((len(LAYERS), pause), np.float32), "noise", -1))
             if sum(map(len, pieces)) >= size:
                 break
@@ -195,18 +187,11 @@ class Mixer:
 
     def transmit(self, samples: Samples) -> Samples:
         """A station or a web site treats the whole mixture, so music swells in a voice's pauses."""
+        level = rms(samples)
         if self.chance(0.2):
             samples = effects.filtered(samples, effects.band(self.random))
-        if self.chance(0.22):
-            process = effects.broadcast if self.chance(0.55) else effects.compress
-            samples = process(samples, self.random)
-        if self.chance(0.04):
-            distorted = effects.distort(samples, self.random)
-            samples = distorted * (rms(samples) / rms(distorted))
-        if self.chance(0.08):
-            coded = np.resize(effects.through_codec(samples, self.random), len(samples))
-            samples = coded * (rms(samples) / rms(coded))
-        samples *= gain(self.random.uniform(-62, -22))
+        samples = self.stems.processed(samples, squeeze=0.22, multiband=0.55)
+        samples *= gain(self.random.uniform(-62, -22)) * level / rms(samples)
         stored: Samples = np.round(np.clip(samples, -1, 1) * 32768) / np.float32(32768)
         return stored
 
