@@ -89,17 +89,21 @@ def _check_labels(recipe: Recipe, new: set[str], records: Sequence[Record]) -> N
 
 
 def _check_condition(condition: str, recipe: Recipe) -> None:
-    from smd_core.query.condition import check, columns_of, parse
+    from smd_core.query.condition import check, columns_of
 
-    columns = {*OWN_COLUMNS, *RESERVED, *recipe.registry.all("measure")}
+    numbers = dict.fromkeys(recipe.registry.all("measure"), 0.0)
+    columns = {*OWN_COLUMNS, *RESERVED, *numbers}
     example: Row = {"text": "A text."} if recipe.options.text else {}
     for drawn in _label_files(recipe) if columns_of(condition) - columns else ():
         example |= {name: value for span in drawn for name, value in span.columns.items()}
         if columns_of(condition) <= {*columns, *example}:
             break
-    if columns_of(condition) - {*columns, *example} or parse(condition).operands:
+    try:
+        # Most measures give one number under their own name, which spares a trial of them.
+        check(condition, {*columns, *example}, numbers | example)
+    except UsageError:
         example |= _measured_noise(recipe)
-    check(condition, {*columns, *example}, example)
+        check(condition, {*columns, *example}, example)
 
 
 def _measured_noise(recipe: Recipe) -> Row:

@@ -336,6 +336,16 @@ def test_keep_needs_a_comparison_in_every_command(project):
         corpus.export(project.root / "out", keep="snr")
 
 
+@pytest.mark.parametrize("condition", ["snr >= '20dB'", "length(snr) > 2"])
+def test_a_condition_of_the_wrong_type_does_not_reach_the_recipe(project, condition):
+    project.record("in/a.wav")
+    project.clips(keep="snr < 200")
+    before = project.rows(), (project.corpus / "recipe.yaml").read_text()
+    with pytest.raises(smd.UsageError, match="in the condition"):
+        project.clips(keep=condition, replace=True)
+    assert (project.rows(), (project.corpus / "recipe.yaml").read_text()) == before
+
+
 def test_what_cannot_change_the_audio_cuts_nothing(project):
     project.record("in/a.wav")
     project.clips(pipeline=PIPELINE | {"description": "first"})
