@@ -35,6 +35,10 @@ NAMES = ("snr", "reverberation", "bandwidth", "loudness", "clipping", "speech_ra
 RATE = 16000
 CLEAN = "news1"  # a studio recording, whose own noise is far below any that is added
 STEADY = 6  # dB between a steady noise's loudest and quietest tenth of a second, at most
+STORED = (  # FFmpeg's format and options
+    *("wav", "mp3 -b:a 128k", "opus -b:a 64k", "opus -b:a 32k"),
+    *("mp3 -b:a 128k -af highpass=80", "opus -b:a 64k -application voip"),
+)
 
 
 @cache
@@ -169,14 +173,14 @@ def clipping(data: Path) -> None:
     clips, rows = talk(data, CLEAN)[:20], []
     loud = [soxr.resample(speech, RATE, 48000) for _, speech in clips]
     ends = np.cumsum([len(speech) for _, speech in clips])
-    for format, bits in ("wav", "768k"), ("mp3", "128k"), ("opus", "64k"), ("opus", "32k"):
+    for way in STORED:
         for share in 0, 0.002, 0.01, 0.05, 0.2:
             cut = [np.clip(one / np.quantile(np.abs(one), 1 - share), -1, 1) / 2 for one in loud]
-            stored = through(np.concatenate(cut), "-b:a", bits, "-f", format, rate=48000)
+            stored = through(np.concatenate(cut), "-f", *way.split(), rate=48000)
             parts = zip(clips, np.split(stored, ends[:-1]), strict=True)
             found = np.array([value("clipping", clip, part) for (clip, _), part in parts])
             seen = f"{np.mean(found >= 0.001):.0%}"
-            rows.append([f"{format} {bits}", f"{share:g}", f"{np.median(found):.4f}", seen])
+            rows.append([way, f"{share:g}", f"{np.median(found):.4f}", seen])
     table("clipping", ["Stored as", "True share", "Median", "At least 0.001"], rows)
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 import smd_core as smd
 
+from .low_cut import without_low_cut
+
 _FAINTEST_PEAK = 0.001  # below this, samples pile up merely because they are whole numbers
 _BLOCK, _CLICKS = 0.02, 2  # seconds, and how many blocks may hold clicks that stand over the pile
 _LOWEST = 0.25  # of the peak: what is lower is not looked at
@@ -21,21 +23,28 @@ _EVIDENCE = 5.0  # standard errors by which it has more
 _FLAT, _RIPPLED, _THROWN = 2.5, 1.9, 0.02
 
 
-@smd.edition(2)
+@smd.edition(3)
 def clipping(clip: smd.Clip, samples: smd.Floats, channels: smd.Floats) -> dict[str, float]:
-    """The share of samples that were clipped, even before resampling, a gain or a lossy codec."""
-    faintest = _FAINTEST_PEAK * 10 ** ((clip.get("gain") or 0) / 20)
-    starts = np.arange(0, len(channels), round(_BLOCK * clip.sample_rate))
+    """The share of samples that were clipped, even before resampling, a low cut or a codec."""
+    faintest, rate = _FAINTEST_PEAK * 10 ** ((clip.get("gain") or 0) / 20), clip.sample_rate
     clipped = 0.0
     for channel in channels.T:
-        side = channel - channel.mean()  # under an offset, the pauses would be a pile
-        for _ in "up", "down":
-            peaks = np.sort(np.maximum.reduceat(side, starts))
-            peak = min(peaks[-1], 1.1 * peaks[-1 - _CLICKS :][0])
-            if peak >= faintest:
-                clipped += _piled(side, peak)
-            np.negative(side, out=side)
+        versions = channel, without_low_cut(channel, rate)
+        clipped += max(_clipped(one, rate, faintest) for one in versions if one is not None)
     return {"clipping": round(clipped / channels.size, 6)}
+
+
+def _clipped(channel: smd.Floats, rate: int, faintest: float) -> float:
+    """How many samples are piled at the top and at the bottom."""
+    starts = np.arange(0, len(channel), round(_BLOCK * rate))
+    side, clipped = channel - channel.mean(), 0.0  # under an offset, the pauses would be a pile
+    for _ in "up", "down":
+        peaks = np.sort(np.maximum.reduceat(side, starts))
+        peak = min(peaks[-1], 1.1 * peaks[-1 - _CLICKS :][0])
+        if peak >= faintest:
+            clipped += _piled(side, peak)
+        np.negative(side, out=side)
+    return clipped
 
 
 def _piled(side: smd.Floats, peak: float) -> float:

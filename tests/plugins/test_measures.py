@@ -178,6 +178,25 @@ def test_clipping_survives_resampling_a_gain_and_a_codec(tmp_path, ffmpeg, speec
     assert found == pytest.approx(share, rel=0.35)
 
 
+@pytest.mark.parametrize("share", [0.03, 0.2])
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [
+        ("wav", "-af highpass=45"),
+        ("wav", "-af highpass=110 -ar 48000"),
+        ("wav", "-af highpass=80:poles=1"),
+        ("wav", "-af highpass=70,highpass=70"),
+        ("mp3", "-af highpass=80 -b:a 128k"),
+        ("opus", "-application voip -b:a 64k"),
+    ],
+)
+def test_clipping_survives_a_low_cut(tmp_path, ffmpeg, speech, share, suffix, options):
+    path, options = tmp_path / f"a.{suffix}", options.split()
+    loud = np.clip(speech / np.quantile(np.abs(speech), 1 - share), -1, 1) / 3
+    assert share / 3 < measured("clipping", through(ffmpeg, path, loud, *options)) < share * 1.5
+    assert measured("clipping", through(ffmpeg, path.with_stem("clean"), speech, *options)) == 0
+
+
 @pytest.mark.parametrize("suffix", ["wav", "mp3", "opus"])
 def test_a_limiter_is_no_clipping(tmp_path, ffmpeg, speech, suffix):
     loud = speech * 3 / np.abs(speech).max()
