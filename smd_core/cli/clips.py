@@ -1,6 +1,8 @@
 """`smd clips`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ from smd_core.cli.clip_options import clip_options
 from smd_core.cli.console import counted, printable, progress, warn
 from smd_core.cli.parameters import plugin_option, set_option
 from smd_core.pipeline.clip_options import USAGE
+
+MOST_NAMED = 10  # recordings without clips, in the summary
 
 
 @click.command("clips")
@@ -71,10 +75,25 @@ def _summary(export: "smd.Export") -> Iterator[str]:
         yield "dropped"
     for (label, reason), seconds in dropped.items():
         yield f"  {label:{width}}  {_time(seconds)}  {reason}"
+    yield from _without_clips(export)
     if (report := export.folder / "mismatches.jsonl").is_file() and report.stat().st_size:
         yield f"{report} says where the speech and the text differ"
     for reason, clips in sorted(export.removed.items()):
         yield f"{counted(clips, 'earlier clip')} removed, since {reason}"
+
+
+def _without_clips(export: "smd.Export") -> Iterator[str]:
+    """The recordings that gave nothing, each with the two reasons that cost it the most time."""
+    empty = [record for record in export.records if not record.count]
+    if empty and len(export.records) > 1:
+        yield f"no clip from {counted(len(empty), 'recording')}"
+        for record in empty[:MOST_NAMED]:
+            causes = Counter(replace(export, records=[record]).dropped).most_common(2)
+            yield f"  {record.source}  " + "; ".join(
+                f"{label}: {why}" for (label, why), _ in causes
+            )
+        if len(empty) > MOST_NAMED:
+            yield f"  and {len(empty) - MOST_NAMED:,} more"
 
 
 def _time(seconds: float) -> str:

@@ -83,6 +83,16 @@ def test_the_summary_has_no_empty_rows(shop):
     assert "0:00:02" in summary and "0:00:00" not in summary and "dropped" not in summary
 
 
+def test_the_summary_names_the_recordings_that_gave_no_clip(shop):
+    for name, end in ("a", 3), ("b", 1):
+        shop.record(f"{name}.wav")
+        (shop.root / f"{name}.txt").write_text(f"0\t{end}\tspeech\n{end}\t6\tmusic\n")
+    command = "clips a.wav b.wav -o out --spans . --label speech --keep duration>2"
+    *_, heading, only = shop.run(command).stdout.splitlines()
+    assert heading == "no clip from 1 recording"
+    assert only.endswith("b.wav  music: not asked for; speech: fails duration>2")
+
+
 def test_standard_input_can_be_saved_and_cut(shop):
     shop.record("a.wav")
     for command in ("segment", "clips"):
