@@ -47,7 +47,7 @@ def _inverses(size: int, rate: int) -> np.ndarray:
     for order, cutoffs in _CUTOFFS.items():
         poles = 1j * np.exp(1j * np.pi * (np.arange(order) + 0.5) / order)
         responses += [np.prod(s / (s - cutoff * poles), axis=1) for cutoff in cutoffs]
-    return (np.conj(responses) / (np.abs(responses) ** 2 + _LOST)).astype(np.complex64)
+    return np.asarray(np.conj(responses) / (np.abs(responses) ** 2 + _LOST), np.complex64)
 
 
 @functools.cache
