@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.random import Generator
-from scipy import ndimage, signal
+from scipy import ndimage
 from torch import Tensor
 from torch.utils.data import IterableDataset
 
 from smd_plugins.measures.quality import PATCH_WEIGHTS, features
 from smd_plugins.measures.spectra import BINS
 from training import effects
-from training.audio import Samples, gain
+from training.audio import gain
 from training.noises import between
+from training.quality_gate import gated
 from training.quality_sounds import FRAMES, Sounds
 
 EXAMPLES, LENGTHS = 32, (50, 100, 120, 160, FRAMES)  # in a batch, and the frames of each
@@ -63,17 +64,6 @@ class Batches:
         scale = gain(-snr) / np.sqrt(np.vdot(noise, noise).real / noise.size + 1e-10)
         return np.asarray(noise * np.float32(scale))
 
-    def gate(self, levels: Samples, noise: float) -> Samples:
-        """A noise gate's gain for each frame."""
-        random = self.random
-        threshold = min(noise * gain(2 * random.uniform(2, 15)), 1.5 * levels.mean())
-        is_open = ndimage.maximum_filter1d(levels > threshold, int(between(random, 1, 8)))
-        release = random.uniform(0, 0.6) * (random.random() < 0.6)
-        gains = np.minimum(signal.lfilter([1], [1, -release], is_open), 1)
-        late = random.uniform(0, 0.6)  # it opens within a frame
-        gains *= 1 - late + late * np.roll(gains, 1)
-        return np.maximum(gains, gain(random.uniform(-90, -12))).astype(np.float32)
-
     def example(self, frames: int) -> tuple[np.ndarray | float, ...]:
         random = self.random
         voice = self.voices[random.integers(len(self.voices))]
@@ -86,19 +76,20 @@ class Batches:
         response = effects.colour(random, 1.5)  # so that no voice comes twice alike
         if random.random() < 0.15:
             response *= effects.band(random)
-        line = response[::4].astype(np.float32) ** 2
-        power = np.abs(speech + noise) ** 2 * line
-        noise = (np.abs(noise) ** 2 + voice["floor"]) @ (line[:, None] * PATCH_WEIGHTS)
-        snr = 10 * np.log10(np.mean(np.abs(speech) ** 2 @ line) / noise.sum(1).mean() + 1e-3)
+        line = response[::4].astype(np.float32)
+        mixture, squares = (speech + noise) * line, line**2
+        noise = (np.abs(noise) ** 2 + voice["floor"]) @ (squares[:, None] * PATCH_WEIGHTS)
+        snr = 10 * np.log10(np.mean(np.abs(speech) ** 2 @ squares) / noise.sum(1).mean() + 1e-3)
+        power, is_open = np.abs(mixture) ** 2, np.ones(frames, bool)
+        if kind == "gated":
+            before, share = power, np.median(noise.sum(1)) / power.sum(1).mean()
+            power = np.abs(gated(mixture, share, random)) ** 2
+            noise *= (power @ PATCH_WEIGHTS) / (before @ PATCH_WEIGHTS + 1e-12)
+            is_open = power.sum(1) > 0.6 * before.sum(1)
         if random.random() < 0.15:  # a codec leaves holes where the sound is weak
             masked = ndimage.uniform_filter1d(power, 15) * random.uniform(0.02, 0.3)
             power *= 1 - np.float32(0.97) * (power < masked)
-        gains = np.ones(frames, np.float32)
-        if kind == "gated":
-            gains = self.gate(power.sum(1), float(np.median(noise.sum(1))))
-        squares = gains[:, None] ** 2
-        power, noise = power * squares, noise * squares
-        return features(power), power @ PATCH_WEIGHTS, noise, gains > 0.7, snr, voice["room"]
+        return features(power), power @ PATCH_WEIGHTS, noise, is_open, snr, voice["room"]
 
     def draw(self, count: int, frames: int) -> Batch:
         columns = zip(*(self.example(frames) for _ in range(count)), strict=True)
