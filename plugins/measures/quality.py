@@ -12,6 +12,7 @@ from ..networks import session
 from .spectra import BINS, power_spectra
 
 WEIGHTS = Path(__file__).with_name("quality.onnx")
+_EDITION = 3  # goes up with new weights
 BANDS, PATCHES = 40, 16
 FEATURES = 2 * BANDS + 2 * PATCHES
 _SHORTEST = 0.12  # seconds
@@ -27,7 +28,7 @@ class _Heard(NamedTuple):
 _heard: dict[int, _Heard] = {}  # by the id of samples that still exist
 
 
-@smd.edition(2)
+@smd.edition(_EDITION)
 def snr(clip: smd.Clip, samples: smd.Floats) -> dict[str, float | None]:
     """The power of a clip's speech over that of its noise, in dB.
 
@@ -36,6 +37,7 @@ def snr(clip: smd.Clip, samples: smd.Floats) -> dict[str, float | None]:
     return {"snr": _heard_once(samples, clip.sample_rate).snr}
 
 
+@smd.edition(_EDITION)
 def reverberation(clip: smd.Clip, samples: smd.Floats) -> dict[str, float | None]:
     """The sound that a room returns after 50 ms, in dB over the earlier sound: C50, negated.
 

@@ -83,8 +83,9 @@ def test_snr_hears_a_noise_that_passes(speech, snr):
 
 
 @pytest.mark.parametrize("snr", [10, 15, 25])
-def test_a_gate_does_not_hide_the_noise_under_the_words(tmp_path, ffmpeg, speech, snr):
-    mixture = with_noise(speech, hiss(len(speech), 1), snr)
+@pytest.mark.parametrize("tilt", [0, 1, 2, 3])
+def test_a_gate_does_not_hide_the_noise_under_the_words(tmp_path, ffmpeg, speech, snr, tilt):
+    mixture = with_noise(speech, hiss(len(speech), tilt), snr)
     gate = f"agate=range=0.001:ratio=100:release=60:threshold={2.5 * (mixture - speech).std()}"
     gated = through(ffmpeg, tmp_path / "a.wav", mixture, "-af", gate)
     pauses = [np.percentile(one.reshape(-1, 480).std(axis=1), 3) for one in (gated, mixture)]
@@ -300,6 +301,13 @@ def reported(shared, tmp_path):
 def test_spoilt_recordings_give_no_clip(reported, name, pipeline, column, low, high):
     assert not reported(name, pipeline)
     assert low < np.mean([clip[column] for clip in reported(name, pipeline, keep="true")]) < high
+
+
+@pytest.mark.parametrize("name", ["news1", "audiobook"])
+def test_tts_takes_studio_speech_for_clean(shared, tmp_path, name):
+    clips = smd.export_clips(shared / f"data/talk/{name}.opus", tmp_path, "tts", jobs=1)
+    lost = sum(time for (_, reason), time in clips.dropped.items() if reason.startswith("fails"))
+    assert lost < 0.05 * sum(clip.duration for clip in clips)
 
 
 def test_tts_leaves_out_the_sentence_under_applause(reported):
