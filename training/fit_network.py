@@ -27,7 +27,7 @@ from training.optimiser import Optimiser
 from training.precision import quick_precision
 from training.shipped_weights import load_shipped
 
-START, STEPS, SAVE_EVERY = "v4-3b6dda75", 8500, 500
+START, STEPS, SAVE_EVERY = "v3-f1859e32", 4000, 500
 BATCH = 8
 LEARNING_RATE, WARM_UP = 1e-3, 200
 AVERAGED_OVER = 0.5  # the last share of the steps whose weights are averaged

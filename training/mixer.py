@@ -21,7 +21,7 @@ EVENTS = (  # what one stretch of short sounds is made of
     {"word": 4, "vocal": 4, "knock": 2},
     {"word": 4, "vocal": 4, "knock": 2},
 )
-EVENT_PAUSES = (1.5, 3.2)  # seconds; a shorter pause between words is part of the speech
+EVENT_PAUSES = (1, 2.8)  # seconds; a shorter pause between words is part of the speech
 WORD_MARGIN = RATE // 10  # labelled with the word, so that its weak edges are speech too
 BEDS = {"speech": 0.55, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
 ROOM_TO_GO_ON = 5 * RATE  # samples of a stem that are left for the next piece

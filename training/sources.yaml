@@ -350,13 +350,6 @@ woodward:
   github: agbrs/agb
   commit: 1c2842c954fe1dd40a4b0ce0fbecf4ab7157745a
   songs: ["agb/examples/JoshWoodward-*.wav"]
-wilcox-woys:
-  weight: 1.5
-  credit: four songs by Brock Wilcox and Jason Woys, one with Elizabeth Mastry and Erik Summerfield
-  licence: CC BY-SA 3.0
-  github: awwaiid/thelackthereof
-  commit: 628b8c260fa4a084ea66dbfb9f53696d3be0ed71
-  songs: ["public/docs/music/album1/0[123]_*.mp3", "public/docs/music/immortal_crowd.mp3"]
 steven-bryant:
   weight: 1.5
   credit: Slow Motion Dream, by Steven M Bryant with CSoul, Alex Beroza and Robert Siekawitch

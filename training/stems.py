@@ -15,7 +15,7 @@ SAYERS = {"speech": 65, "children": 20, "raised": 15}  # of words that are cut f
 BANDS = {"music": 69, "midi": 16, "beats": 8, "loops": 4, "ambient": 3}
 SINGERS = {"sung": 55, "singing": 45}
 BEDS = {"band": 83, "drone": 5, "song": 5, "songs": 7}  # what plays under a voice
-MUSIC = {"band": 28, "drone": 5, "song": 24, "songs": 19, "a cappella": 10, "rapped": 16}
+MUSIC = {"band": 28, "drone": 5, "song": 24, "songs": 16, "a cappella": 11, "rapped": 16}
 
 
 @dataclass(frozen=True)
@@ -85,19 +85,19 @@ class Stems:
 
     def halting(self) -> Stem:
         """A word or a few at a time, with breath or nothing between, as a child reads."""
-        stem = self.draw({"speech": 2, "children": 2, "raised": 1}, 0.2)
+        stem = self.draw({"speech": 1, "raised": 1}, 0.2)
         voice, parts = tighten(stem.samples, below=18, pause=0.15), []
-        longest = self.random.triangular(0.25, 0.4, 2.2)
+        longest = self.random.uniform(0.3, 2.2)
         while len(voice) > RATE:
             end = pause_after(voice, int(self.random.uniform(0.4, 1) * longest * RATE))
-            pause = int(self.random.uniform(0.25, 1.4) * RATE)
+            pause = int(self.random.uniform(0.25, 1.2) * RATE)
             parts += [voice[:end], room_tone(stem.samples, pause, self.random)]
             voice = voice[end:]
         samples = np.resize(np.concatenate([*parts, voice]), SIZE)
         return self.finish(samples, stem.group, room=0.3, squeeze=0.15)
 
     def speech(self) -> Stem:
-        if self.chance(0.08):
+        if self.chance(0.06):
             return self.halting()
         if self.chance(0.06):
             stem = self.draw({"children": 1}, 0.2)
@@ -188,7 +188,7 @@ class Stems:
         if self.chance(0.3):
             voice = effects.reverberate(voice, random, 1, wet=-5)
         band = np.resize(self.library.clip("beats")[0], size)
-        if self.chance(0.4):
+        if self.chance(0.25):
             band = self.library.draw("music", size)[0] + band * random.uniform(0, 1)
         song = band / rms(band) + voice * (gain(random.triangular(-7, -1, 5)) / rms(voice))
         return Stem(effects.at_speed(song, speed)[:SIZE], verses[0][1])

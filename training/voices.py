@@ -82,8 +82,7 @@ def sing(samples: Samples, random: Generator) -> Samples:
     notes = np.take(scale, degrees % len(scale)) + 12 * (degrees // len(scale))
     key = np.clip(speech.usual + random.uniform(-2, 8), 80, 103)
     melody = key + np.repeat(notes, [len(blocks) for blocks in speech.syllables])
-    spoken = random.triangular(0, 0.1, 0.75)  # how much of the speech's own lilt is left
-    melody += spoken * (speech.pitch - ndimage.uniform_filter1d(speech.pitch, 25))
+    melody += random.uniform(0, 0.35) * (speech.pitch - ndimage.uniform_filter1d(speech.pitch, 25))
     clock = np.cumsum(stretch) * TICK
     sung_times = np.arange(0, clock[-1], 0.025)
     pitches = np.interp(sung_times, clock, melody)
