@@ -10,7 +10,7 @@ import smd_core as smd
 from .spectra import frame_size
 
 # The Butterworth filters that are tried, as cutoffs in Hz by order. Others act much like these.
-_CUTOFFS = {2: (0, 20, 35, 50, 65, 80, 100, 120, 150), 4: (60, 80, 100)}
+_CUTOFFS = {2: (0, 20, 35, 50, 65, 80, 100, 120, 150, 190, 240), 4: (60, 80, 100)}
 _LOST = 0.005  # where a filter left less than this of the power, raising it would only raise noise
 _MOMENTS = 4  # how many of the loudest frames they are tried on
 _TOP, _FLAT = 0.85, 0.23  # a flat moment has this share of its high samples near its peak

@@ -185,6 +185,7 @@ def test_clipping_survives_resampling_a_gain_and_a_codec(tmp_path, ffmpeg, speec
     [
         ("wav", "-af highpass=45"),
         ("wav", "-af highpass=110 -ar 48000"),
+        ("wav", "-af highpass=200"),
         ("wav", "-af highpass=80:poles=1"),
         ("wav", "-af highpass=70,highpass=70"),
         ("mp3", "-af highpass=80 -b:a 128k"),
