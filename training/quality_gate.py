@@ -9,18 +9,19 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy import ndimage
 
-from training.audio import gain
+from smd_plugins.measures.spectra import STEP, frame_size, frame_window
+from training.audio import RATE, gain
 from training.noises import between
 
-FRAME, STEP, TICK = 512, 400, 16  # samples; the gate is set once a tick, which is a millisecond
-EDGE = (FRAME - STEP) // 2
-WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
+FRAME, HOP = frame_size(RATE), round(STEP * RATE)  # samples
+EDGE = (FRAME - HOP) // 2
+TICK = RATE // 1000  # the gate is set once a millisecond
 
 
 def gated(spectra: np.ndarray, noise_share: float, random: Generator) -> np.ndarray:
     """Frames by bins, behind a gate that is set against a noise with this share of their power."""
     frames = np.fft.irfft(spectra, FRAME, norm="ortho")
-    ticks = (frames / WINDOW.clip(1e-3))[:, EDGE:-EDGE].reshape(-1, TICK)
+    ticks = (frames / frame_window(FRAME).clip(1e-3))[:, EDGE:-EDGE].reshape(-1, TICK)
     powers = np.vecdot(ticks, ticks)
     threshold = powers.mean() * min(noise_share * gain(2 * random.uniform(4, 16)), 1.5)
     powers = ndimage.uniform_filter1d(powers, int(between(random, 1, 15))).clip(1e-20)
@@ -32,5 +33,5 @@ def gated(spectra: np.ndarray, noise_share: float, random: Generator) -> np.ndar
     if random.random() < 0.4:  # it fades
         gains = ndimage.uniform_filter1d(gains, int(between(random, 3, 60)))
     curve = np.pad(gains.astype(np.float32).repeat(TICK), EDGE, "edge")
-    frames *= sliding_window_view(curve, FRAME)[::STEP]
+    frames *= sliding_window_view(curve, FRAME)[::HOP]
     return np.fft.rfft(frames, norm="ortho")[:, : spectra.shape[1]]

@@ -20,7 +20,7 @@ def complex_spectra(samples: smd.Floats, rate: int) -> np.ndarray:
     """Frames by frequencies."""
     size = frame_size(rate)
     frames = sliding_window_view(samples, size)[:: round(STEP * rate)]
-    return np.fft.rfft(frames * _window(size), norm="ortho")  # a norm keeps single precision
+    return np.fft.rfft(frames * frame_window(size), norm="ortho")  # a norm keeps single precision
 
 
 def power_spectra(samples: smd.Floats, rate: int) -> tuple[smd.Floats, smd.Floats]:
@@ -40,5 +40,5 @@ def power_spectra(samples: smd.Floats, rate: int) -> tuple[smd.Floats, smd.Float
 
 
 @functools.cache
-def _window(size: int) -> smd.Floats:
+def frame_window(size: int) -> smd.Floats:
     return np.hanning(size + 1)[:-1].astype(np.float32)

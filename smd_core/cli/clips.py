@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -84,11 +83,13 @@ def _summary(export: "smd.Export") -> Iterator[str]:
 
 def _without_clips(export: "smd.Export") -> Iterator[str]:
     """The recordings that gave nothing, each with the two reasons that cost it the most time."""
+    from smd_core.corpus.store import dropped_from  # slow to import, so not at start-up
+
     empty = [record for record in export.records if not record.count]
     if empty and len(export.records) > 1:
         yield f"no clip from {counted(len(empty), 'recording')}"
         for record in empty[:MOST_NAMED]:
-            causes = Counter(replace(export, records=[record]).dropped).most_common(2)
+            causes = Counter(dropped_from([record])).most_common(2)
             yield f"  {record.source}  " + "; ".join(
                 f"{label}: {why}" for (label, why), _ in causes
             )
