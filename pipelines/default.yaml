@@ -4,13 +4,13 @@ window: 0.1
 hop: 0.1
 features:
 - embedding:
-    network: v4-3b6dda75
+    network: v5-f670aa14
 classifier:
   logistic:
     c: 0.1
     balanced: false
 smoother:
   viterbi:
-    switch_cost: 5.0
+    switch_cost: 6.0
     word_cost: 0.05
 rehearse: 1000

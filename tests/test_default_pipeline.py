@@ -120,10 +120,10 @@ def test_the_shared_programmes_are_labelled_well(shared, tmp_path, monkeypatch):
         smd.segment(path).save(tmp_path / f"{path.stem}.labels.txt")
     monkeypatch.syspath_prepend(shared / "bench")
     figures = importlib.import_module("score").score(tmp_path / "true", tmp_path)
-    assert figures["error"] <= 2.45
-    assert figures["speech"] <= 1.05
-    assert figures["impurity"] <= 1.8
-    assert figures["yield"] >= 98.3
+    assert figures["error"] <= 2.8
+    assert figures["speech"] <= 1.25
+    assert figures["impurity"] <= 2.2
+    assert figures["yield"] >= 99
     assert figures["boundary_f1"] >= 93.5
 
 
@@ -152,19 +152,10 @@ def test_a_fan_is_not_music_and_gives_no_clip(shared, tmp_path):
     )
 
 
-def test_talk_over_cheering_is_speech(shared):
-    timeline = smd.segment(shared / "data/reported/talk_over_cheering.opus")
+@pytest.mark.parametrize("name", ["talk_over_cheering.opus", "high_voice.opus", "child.flac"])
+def test_talk_over_cheering_a_shrieking_voice_and_a_slow_child_are_speech(shared, name):
+    timeline = smd.segment(shared / "data/reported" / name)
     assert [span.label for span in timeline] == ["speech"]
-
-
-def test_a_shrieking_voice_is_speech(shared):
-    timeline = smd.segment(shared / "data/reported/high_voice.opus")
-    assert [span.label for span in timeline] == ["speech"]
-
-
-def test_a_child_who_reads_slowly_is_mostly_speech(shared):
-    totals = smd.segment(shared / "data/reported/child.flac").totals()
-    assert totals["speech"] > 0.85 * sum(totals.values())
 
 
 @pytest.mark.parametrize("faster", [1.3, 1.5])

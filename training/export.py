@@ -127,5 +127,5 @@ def main(work: Path, name: str) -> None:
 
 if __name__ == "__main__":
     parser = command.parser(__doc__)
-    parser.add_argument("name", help="how the network's name starts, such as v4")
+    parser.add_argument("name", help="how the network's name starts, such as v6")
     main(**vars(parser.parse_args()))

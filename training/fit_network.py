@@ -5,6 +5,7 @@ The state is saved to WORK/learner.pt every few minutes, and a second run goes o
 
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -27,16 +28,17 @@ from training.optimiser import Optimiser
 from training.precision import quick_precision
 from training.shipped_weights import load_shipped
 
-START, STEPS, SAVE_EVERY = "v3-f1859e32", 4000, 500
+START, STEPS, SAVE_EVERY = "v4-3b6dda75", 9500, 500
 BATCH = 8
-LEARNING_RATE, WARM_UP = 1e-3, 200
+LEARNING_RATE, WARM_UP = 6e-4, 200
+HEAD_RATE, HEAD_STEPS = 0.02, 300
 AVERAGED_OVER = 0.5  # the last share of the steps whose weights are averaged
 LENGTHS = {CELLS: 0.8, 100: 0.14, 25: 0.045, 5: 0.015}  # cells in a recording, and how often
 DROPOUT = 0.1  # of the columns, so that no label rests on a single one
 GROUP_WEIGHT = 0.05  # telling sources apart keeps the rows useful for labels that users add
 SHARE_WEIGHT = 2.0  # telling what fills each patch makes the local half learn sooner
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-MIXERS = 12 if DEVICE.type == "cuda" else 1  # processes that keep the learner busy
+MIXERS = 12 if DEVICE.type == "cuda" else 2  # processes that keep the learner busy
 
 
 class Learner(nn.Module):
@@ -80,8 +82,19 @@ def mixed(work: Path, split: str, count: int) -> list[Example]:
     return [default_collate([example(mixer) for _ in range(BATCH)]) for _ in range(count)]
 
 
+def fit_heads(learner: Learner, batches: Iterator[Example]) -> None:
+    """A shipped network comes without heads, and unfitted ones would make it forget."""
+    learner.network.requires_grad_(False)
+    adam = torch.optim.Adam([weight for weight in learner.parameters() if weight.requires_grad])
+    for rate, batch in zip(np.linspace(HEAD_RATE, 0, HEAD_STEPS), batches, strict=False):
+        adam.param_groups[0]["lr"] = rate
+        adam.zero_grad()
+        learner(batch, CELLS)[0].backward()
+        adam.step()
+    learner.network.requires_grad_(True)
+
+
 def fit(work: Path, start: str, steps: int) -> None:
-    """One core learns, and the others mix."""
     torch.manual_seed(0)
     random, saved = np.random.default_rng(0), work / "learner.pt"
     learner = Learner(len(Library(work, "train", random).names))
@@ -94,13 +107,16 @@ def fit(work: Path, start: str, steps: int) -> None:
     optimiser = Optimiser(learner)
     checkpoint = Checkpoint(saved, learner, average, optimiser.adam)
     done = checkpoint.resume()
-    batches = DataLoader(
+    loader = DataLoader(
         Examples(work, seed=done),
         BATCH,
-        num_workers=min(MIXERS, max(1, all_cores() - 1)),
+        num_workers=min(MIXERS, all_cores()),
         prefetch_factor=16,
         multiprocessing_context="spawn",  # a forked copy of PyAV's threads hangs
     )
+    batches = iter(loader)
+    if start != "nothing" and not done:
+        fit_heads(learner, batches)
     held_out, errors, started = mixed(work, "validation", 40), [], time.monotonic()
     for step, batch in zip(range(done + 1, steps + 1), batches, strict=False):
         loss, wrong = learner(batch, random.choice(list(LENGTHS), p=list(LENGTHS.values())))

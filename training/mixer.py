@@ -14,16 +14,16 @@ from training.stems import Stem, Stems
 LAYERS = ("noise", "speech", "music")
 NOISE, SPEECH, MUSIC = range(len(LAYERS))
 LABELS = (*LAYERS, "speech+music")
-PIECES = {"speech": 34, "music": 24, "speech+music": 19, "noise": 8, "quiet": 2, "events": 13}
+PIECES = {"speech": 38, "music": 24, "speech+music": 19, "noise": 8, "quiet": 2, "events": 13}
 EVENTS = (  # what one stretch of short sounds is made of
     {"word": 1},
     {"vocal": 1},
     {"word": 4, "vocal": 4, "knock": 2},
     {"word": 4, "vocal": 4, "knock": 2},
 )
-EVENT_PAUSES = (1, 2.8)  # seconds; a shorter pause between words is part of the speech
+EVENT_PAUSES = (1.7, 3.4)  # seconds; a shorter pause between words is part of the speech
 WORD_MARGIN = RATE // 10  # labelled with the word, so that its weak edges are speech too
-BEDS = {"speech": 0.55, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
+BEDS = {"speech": 0.65, "speech+music": 0.2, "music": 0.12, "noise": 0.15}  # chances of noise below
 ROOM_TO_GO_ON = 5 * RATE  # samples of a stem that are left for the next piece
 VOICE_OVER = {"music": "speech+music", "speech+music": "music"}  # what follows what
 

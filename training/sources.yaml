@@ -188,6 +188,13 @@ wake-words:
   github: Picovoice/wake-word-benchmark
   commit: 84919190fb1891bf0936dcb577d9268e467f876f
   words: ["audio/computer/[0-3]*.wav", "audio/jarvis/[0-3]*.wav", "audio/snowboy/[0-3]*.wav"]
+coffee-orders:
+  credit: Speech-to-intent benchmark recordings, by Picovoice
+  licence: Apache 2.0
+  github: Picovoice/speech-to-intent-benchmark
+  commit: 47b1ca63afe4f08cb83e1f70fec16764879bd130
+  speech: ["data/speech/clean/*.wav"]
+  speaker: '(?<=clean/).'  # speakers are not named, so clips are joined by their first letter
 
 # Unscripted stories from Multi-CAST, edited by Geoffrey Haig and Stefan Schnell
 persian:
@@ -350,6 +357,13 @@ woodward:
   github: agbrs/agb
   commit: 1c2842c954fe1dd40a4b0ce0fbecf4ab7157745a
   songs: ["agb/examples/JoshWoodward-*.wav"]
+wilcox-woys:
+  weight: 1.5
+  credit: four songs by Brock Wilcox and Jason Woys, one with Elizabeth Mastry and Erik Summerfield
+  licence: CC BY-SA 3.0
+  github: awwaiid/thelackthereof
+  commit: 628b8c260fa4a084ea66dbfb9f53696d3be0ed71
+  songs: ["public/docs/music/album1/0[123]_*.mp3", "public/docs/music/immortal_crowd.mp3"]
 steven-bryant:
   weight: 1.5
   credit: Slow Motion Dream, by Steven M Bryant with CSoul, Alex Beroza and Robert Siekawitch

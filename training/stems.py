@@ -10,12 +10,12 @@ from training.beats import BAR
 from training.library import Library
 
 SIZE = 20 * RATE
-SPEECH = {"speech": 72, "respoken": 16, "raised": 10, "whispered": 2}
+SPEECH = {"speech": 72, "respoken": 12, "raised": 9, "hoarse": 5, "whispered": 2}
 SAYERS = {"speech": 65, "children": 20, "raised": 15}  # of words that are cut from sentences
 BANDS = {"music": 69, "midi": 16, "beats": 8, "loops": 4, "ambient": 3}
 SINGERS = {"sung": 55, "singing": 45}
 BEDS = {"band": 83, "drone": 5, "song": 5, "songs": 7}  # what plays under a voice
-MUSIC = {"band": 28, "drone": 5, "song": 24, "songs": 16, "a cappella": 11, "rapped": 16}
+MUSIC = {"band": 28, "drone": 5, "song": 24, "songs": 16, "a cappella": 10, "rapped": 22}
 
 
 @dataclass(frozen=True)
@@ -84,20 +84,29 @@ class Stems:
         return Stem(np.resize(samples, SIZE), -1)
 
     def halting(self) -> Stem:
-        """A word or a few at a time, with breath or nothing between, as a child reads."""
-        stem = self.draw({"speech": 1, "raised": 1}, 0.2)
+        """A word or a phrase at a time, as a child reads or an old person tells a story."""
+        stem = self.draw({"speech": 3, "children": 3, "raised": 1, "hoarse": 1}, 0.2)
         voice, parts = tighten(stem.samples, below=18, pause=0.15), []
-        longest = self.random.uniform(0.3, 2.2)
+        longest = self.random.uniform(0.3, 0.8 if self.chance(0.4) else 3)
+        breathing = gain(self.random.uniform(-28, -6)) if self.chance(0.6) else 0
         while len(voice) > RATE:
             end = pause_after(voice, int(self.random.uniform(0.4, 1) * longest * RATE))
-            pause = int(self.random.uniform(0.25, 1.2) * RATE)
-            parts += [voice[:end], room_tone(stem.samples, pause, self.random)]
+            pause = int(self.random.uniform(0.25, 1.4) * RATE)
+            breath = effects.breath(pause, self.random) * (breathing * self.random.random())
+            parts += [voice[:end], room_tone(stem.samples, pause, self.random) + breath]
             voice = voice[end:]
         samples = np.resize(np.concatenate([*parts, voice]), SIZE)
         return self.finish(samples, stem.group, room=0.3, squeeze=0.15)
 
+    def next_door(self) -> Samples:
+        """Talk in another room, whose smeared partials are much like faint music."""
+        voice = self.draw({"speech": 2, "raised": 1, "children": 1}, 0.22).samples
+        dull = effects.filtered(voice, 1 - effects.low_cut(self.random.uniform(500, 4000), 2))
+        far = effects.reverberate(dull, self.random, 2, wet=18)
+        return far / rms(far)
+
     def speech(self) -> Stem:
-        if self.chance(0.06):
+        if self.chance(0.12):
             return self.halting()
         if self.chance(0.06):
             stem = self.draw({"children": 1}, 0.2)
@@ -114,6 +123,10 @@ class Stems:
         if self.chance(0.08):  # someone else talks too
             other = self.draw(SPEECH, 0.22).samples[: len(samples)]
             samples = samples + other * gain(self.random.uniform(-18, 0))
+        elif self.chance(0.1):
+            samples = samples + self.next_door()[: len(samples)] * gain(
+                self.random.uniform(-32, -12)
+            )
         if self.chance(0.15):  # noise before the compressor swells in every pause
             hiss = effects.steady_noise(len(samples), self.random)
             samples = samples + hiss * (gain(self.random.uniform(-45, -22)) / rms(hiss))
@@ -162,7 +175,7 @@ class Stems:
     def singer(self) -> Stem:
         """A voice, at times doubled or in harmony, and mostly in a hall."""
         stem = self.draw(SINGERS, 0.25)
-        samples = effects.compress(stem.samples, self.random) if self.chance(0.6) else stem.samples
+        samples = self.produced(stem.samples) if self.chance(0.6) else stem.samples
         if self.chance(0.25):
             for _ in range(self.random.integers(1, 4)):
                 other = np.roll(stem.samples, self.random.integers(100, 1000))
@@ -173,24 +186,30 @@ class Stems:
             samples = effects.reverberate(samples, self.random, 2.2)
         return Stem(samples / rms(samples), stem.group)
 
+    def produced(self, voice: Samples) -> Samples:
+        """A voice as it is on records: bright, dense, and at times with a second take or echo."""
+        random = self.random
+        bright = gain(random.uniform(0, 4)) ** effects.OCTAVES * effects.low_cut(130, 4)
+        voice = effects.filtered(voice, effects.colour(random, 3) * bright)
+        voice = (effects.broadcast if self.chance(0.5) else effects.compress)(voice, random)
+        if self.chance(0.4):
+            delay = random.integers(200, 700) if self.chance(0.6) else BAR // random.choice([4, 8])
+            voice = voice + np.roll(voice, delay) * gain(random.uniform(-16, -3))
+        return voice
+
     def rapped(self) -> Stem:
         """A voice on the beat of a band that is about as loud. A voice-over is neither."""
         random, speed = self.random, 2 ** self.random.uniform(-0.22, 0.25)
         size = int(SIZE * speed) // BAR * BAR + BAR
-        verses = [self.library.clip("rapped") for _ in range(3)]
+        verses = [self.library.clip("rapped") for _ in range(4)]
         voice = np.resize(np.concatenate([samples for samples, _ in verses]), size)
-        bright = gain(random.uniform(0, 4)) ** effects.OCTAVES * effects.low_cut(130, 4)
-        voice = effects.filtered(voice, effects.colour(random, 3) * bright)
-        voice = effects.compress(voice, random)
-        if self.chance(0.4):  # a second take, or an echo
-            delay = random.integers(200, 700) if self.chance(0.6) else BAR // random.choice([4, 8])
-            voice = voice + np.roll(voice, delay) * gain(random.uniform(-16, -3))
+        voice = self.produced(voice)
         if self.chance(0.3):
-            voice = effects.reverberate(voice, random, 1, wet=-5)
+            voice = effects.reverberate(voice, random, 1.5, wet=-5)
         band = np.resize(self.library.clip("beats")[0], size)
-        if self.chance(0.25):
-            band = self.library.draw("music", size)[0] + band * random.uniform(0, 1)
-        song = band / rms(band) + voice * (gain(random.triangular(-7, -1, 5)) / rms(voice))
+        if self.chance(0.7):
+            band = self.library.draw("music", size)[0] + band * max(0, random.uniform(-1, 1))
+        song = band / rms(band) + voice * (gain(random.triangular(-6, 1, 9)) / rms(voice))
         return Stem(effects.at_speed(song, speed)[:SIZE], verses[0][1])
 
     def bed(self) -> Stem:

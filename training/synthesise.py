@@ -17,11 +17,12 @@ from training.beats import BeatMaker
 from training.library import Library
 
 VOICES = {  # kind: how it is made, and how many clips of 10 s are made for training
-    "sung": (voices.sing, 420),
-    "rapped": (voices.rap, 400),
+    "sung": (voices.sing, 600),
+    "rapped": (voices.rap, 900),
     "raised": (voices.raise_voice, 500),
     "respoken": (voices.respeak, 450),
     "whispered": (voices.whisper, 60),
+    "hoarse": (voices.roughen, 300),
 }
 DRUMS = 9  # General MIDI's channel
 # The General MIDI programs that the parts are given (None: as written), and whether drums play.

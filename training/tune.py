@@ -9,7 +9,7 @@ from training import command
 from training.audio import RATE
 from training.cases import build_cases
 
-COSTS = ((3, 0.05), (4, 0.05), (5, None), (5, 0.05), (5, 0.15), (5, 0.3))
+COSTS = ((3, 0.05), (5, 0.05), (6, None), (6, 0.05), (6, 0.3), (7, 0.05))
 
 
 def main(work: Path) -> None:

@@ -1,4 +1,4 @@
-"""Turn recorded speech into singing, rap, whispers, high voices and other speech."""
+"""Turn recorded speech into singing, rap, whispers, high or hoarse voices and other speech."""
 
 import itertools
 
@@ -10,7 +10,7 @@ from parselmouth.praat import call
 from scipy import ndimage, signal
 
 from training import effects
-from training.audio import BLOCK, RATE, Samples
+from training.audio import BLOCK, RATE, Samples, gain, rms, tighten
 from training.beats import BAR, SIXTEENTH
 
 Doubles = NDArray[np.float64]
@@ -82,7 +82,8 @@ def sing(samples: Samples, random: Generator) -> Samples:
     notes = np.take(scale, degrees % len(scale)) + 12 * (degrees // len(scale))
     key = np.clip(speech.usual + random.uniform(-2, 8), 80, 103)
     melody = key + np.repeat(notes, [len(blocks) for blocks in speech.syllables])
-    melody += random.uniform(0, 0.35) * (speech.pitch - ndimage.uniform_filter1d(speech.pitch, 25))
+    spoken = random.triangular(0, 0.1, 0.7)  # how much of the speech's own lilt is left
+    melody += spoken * (speech.pitch - ndimage.uniform_filter1d(speech.pitch, 25))
     clock = np.cumsum(stretch) * TICK
     sung_times = np.arange(0, clock[-1], 0.025)
     pitches = np.interp(sung_times, clock, melody)
@@ -98,18 +99,18 @@ def sing(samples: Samples, random: Generator) -> Samples:
 
 def rap(samples: Samples, random: Generator) -> Samples:
     """Whole bars with a syllable on each sixteenth, spoken or half sung."""
-    speech = Utterance(samples)
+    speech = Utterance(tighten(samples, below=14, pause=0.04))  # a rapper hardly pauses
     sizes = np.array([len(blocks) for blocks in speech.syllables])
-    steps = np.maximum(1, np.round(sizes * TICK / random.uniform(0.15, 0.24))).astype(int)
+    steps = np.maximum(1, np.round(sizes * TICK / random.uniform(0.17, 0.3))).astype(int)
     stretch = speech.on_beats(steps * SIXTEENTH / RATE)
     # Not every syllable could be stretched in full, and the rap would drift off the beat.
     for blocks, count in zip(speech.syllables, steps, strict=True):
         stretch[blocks] *= count * SIXTEENTH / BLOCK / stretch[blocks].sum()
     lilt = np.clip(speech.pitch - speech.usual, -6, 7) * random.uniform(0.25, 1)
-    if random.random() < 0.35:
-        notes = np.repeat(random.choice([0, 0, 0, 3, 5, -2], len(sizes)), 2)[: len(sizes)]
-        lilt = 0.4 * lilt + np.repeat(notes, sizes)
-    usual = np.clip(speech.usual + random.uniform(0, 7), 80, 98)
+    if random.random() < 0.5:
+        notes = np.repeat(random.choice([0, 0, 0, 3, 5, -2], len(sizes)), random.integers(1, 5))
+        lilt = random.uniform(0.2, 0.7) * lilt + np.repeat(notes[: len(sizes)], sizes)
+    usual = np.clip(speech.usual + random.uniform(1, 8), 83, 99)
     said = speech.say(stretch, speech.times[::3], (usual + lilt)[::3])
     return in_bars(said, np.cumsum(steps) * SIXTEENTH, random)
 
@@ -117,7 +118,7 @@ def rap(samples: Samples, random: Generator) -> Samples:
 def in_bars(samples: Samples, syllable_ends: NDArray[np.int_], random: Generator) -> Samples:
     """Lines that each fill most of a bar, and end with a syllable."""
     bars, start = [], 0
-    while (wanted := start + BAR - SIXTEENTH * random.choice([0, 0, 1, 2, 4])) < len(samples):
+    while (wanted := start + BAR - SIXTEENTH * random.choice([0, 0, 0, 1, 2, 3])) < len(samples):
         end = max(syllable_ends[syllable_ends <= wanted].max(initial=0), start + SIXTEENTH)
         bars.append(np.pad(samples[start:end], (0, BAR - (end - start))))
         start = end
@@ -156,6 +157,16 @@ def respeak(samples: Samples, random: Generator) -> Samples:
         lilt[blocks] = np.linspace(0, -random.uniform(0, 2), len(blocks)) - random.uniform(0, 2)
     pitches = speech.usual + random.uniform(-5, 4) + lilt + random.normal(0, 0.12, len(lilt))
     return speech.say(stretch, speech.times[::2], pitches[::2])
+
+
+def roughen(samples: Samples, random: Generator) -> Samples:
+    """An old, hoarse or creaky voice, whose partials are too unsteady to show."""
+    speech = Utterance(samples)
+    jitter = random.normal(0, random.uniform(0.5, 3), len(speech.pitch))
+    pitches = speech.pitch - random.uniform(0, 8) + jitter
+    said = speech.say(np.ones(len(pitches)), speech.times, pitches.clip(69))
+    breath = whisper(said, random)[: len(said)]
+    return said + breath * (gain(random.uniform(-18, 0)) * rms(said) / rms(breath))
 
 
 def whisper(samples: Samples, random: Generator) -> Samples:
