@@ -357,7 +357,7 @@ woodward:
   github: agbrs/agb
   commit: 1c2842c954fe1dd40a4b0ce0fbecf4ab7157745a
   songs: ["agb/examples/JoshWoodward-*.wav"]
-wilcox-woys:
+wilcox-woys:  # each of the four has this licence on its own page; other songs there are non-commercial
   weight: 1.5
   credit: four songs by Brock Wilcox and Jason Woys, one with Elizabeth Mastry and Erik Summerfield
   licence: CC BY-SA 3.0

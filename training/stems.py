@@ -124,9 +124,8 @@ class Stems:
             other = self.draw(SPEECH, 0.22).samples[: len(samples)]
             samples = samples + other * gain(self.random.uniform(-18, 0))
         elif self.chance(0.1):
-            samples = samples + self.next_door()[: len(samples)] * gain(
-                self.random.uniform(-32, -12)
-            )
+            other = self.next_door()[: len(samples)]
+            samples = samples + other * gain(self.random.uniform(-32, -12))
         if self.chance(0.15):  # noise before the compressor swells in every pause
             hiss = effects.steady_noise(len(samples), self.random)
             samples = samples + hiss * (gain(self.random.uniform(-45, -22)) / rms(hiss))
