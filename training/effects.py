@@ -145,15 +145,6 @@ def through_codec(samples: Samples, random: Generator) -> Samples:
     return decode(file, len(samples) / RATE)
 
 
-def breath(size: int, random: Generator) -> Samples:
-    """A pause with a breath somewhere in it, at about unit RMS."""
-    length = int(size * random.uniform(0.3, 0.9))
-    air = filtered(random.standard_normal(length, np.float32), colour(random, 6))
-    air *= signal.windows.tukey(length, random.uniform(0.3, 1)) / rms(air)
-    start = random.integers(size - length)
-    return np.pad(air, (start, size - length - start))
-
-
 def steady_noise(size: int, random: Generator) -> Samples:
     """Hiss, rumble or room tone, at times with mains hum, buzz or a machine's whine."""
     decibels = random.choice([0, -1.5, -3, -3, -4.5, -6]) * np.maximum(OCTAVES, -4.3)

@@ -29,9 +29,19 @@ def phase(hertz: Doubles) -> Doubles:
     return 2 * np.pi * np.cumsum(hertz) / RATE
 
 
-def hiss(random: Generator, size: int = SIZE) -> Samples:
-    noise = effects.filtered(random.standard_normal(size, np.float32), effects.colour(random, 7))
+def hiss(random: Generator, size: int = SIZE, bumps: float = 7) -> Samples:
+    white = random.standard_normal(size, np.float32)
+    noise = effects.filtered(white, effects.colour(random, bumps))
     return noise / rms(noise)
+
+
+def breath(random: Generator, size: int) -> Samples:
+    """A pause with a breath somewhere in it, at about unit RMS."""
+    length = int(size * random.uniform(0.3, 0.9))
+    air = hiss(random, length, bumps=6)
+    air *= signal.windows.tukey(length, random.uniform(0.3, 1))
+    start = random.integers(size - length)
+    return np.pad(air, (start, size - length - start))
 
 
 def strike(random: Generator, seconds: Doubles, sound: Doubles) -> Doubles:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from training import effects
+from training import effects, noises
 from training.audio import BLOCK, RATE, Samples, gain, rms, room_tone, sounding, tighten
 from training.beats import BAR
 from training.library import Library
@@ -57,13 +57,17 @@ class Stems:
     def processed(self, samples: Samples, *, squeeze: float, multiband: float) -> Samples:
         """At times compressed, overdriven or encoded. `multiband` is radio's share of `squeeze`."""
         if self.chance(squeeze):
-            process = effects.broadcast if self.chance(multiband) else effects.compress
-            samples = process(samples, self.random)
+            samples = self.squeezed(samples, multiband)
         if self.chance(0.05):
             samples = effects.distort(samples, self.random)
         if self.chance(0.07):
             samples = np.resize(effects.through_codec(samples, self.random), len(samples))
         return samples
+
+    def squeezed(self, samples: Samples, multiband: float) -> Samples:
+        """Compressed. `multiband` is the chance that it is done as on the radio."""
+        process = effects.broadcast if self.chance(multiband) else effects.compress
+        return process(samples, self.random)
 
     def conversation(self) -> Stem:
         """Two speakers on their own microphones, who take turns, cut in and laugh."""
@@ -92,7 +96,7 @@ class Stems:
         while len(voice) > RATE:
             end = pause_after(voice, int(self.random.uniform(0.4, 1) * longest * RATE))
             pause = int(self.random.uniform(0.25, 1.4) * RATE)
-            breath = effects.breath(pause, self.random) * (breathing * self.random.random())
+            breath = noises.breath(self.random, pause) * (breathing * self.random.random())
             parts += [voice[:end], room_tone(stem.samples, pause, self.random) + breath]
             voice = voice[end:]
         samples = np.resize(np.concatenate([*parts, voice]), SIZE)
@@ -190,7 +194,7 @@ class Stems:
         random = self.random
         bright = gain(random.uniform(0, 4)) ** effects.OCTAVES * effects.low_cut(130, 4)
         voice = effects.filtered(voice, effects.colour(random, 3) * bright)
-        voice = (effects.broadcast if self.chance(0.5) else effects.compress)(voice, random)
+        voice = self.squeezed(voice, multiband=0.5)
         if self.chance(0.4):
             delay = random.integers(200, 700) if self.chance(0.6) else BAR // random.choice([4, 8])
             voice = voice + np.roll(voice, delay) * gain(random.uniform(-16, -3))
